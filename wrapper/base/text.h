@@ -1,0 +1,40 @@
+/* Questions about strings. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+/* What follows `prefix` in `text`, or NULL if `text` starts otherwise. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return text_after(text, prefix) != NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Cuts trailing white space in place and returns the first character that is not white space. */
+char *text_trim(char *text);
+
+/* The candidate that the fewest edits turn `word` into, ignoring case. */
+const char *text_nearest(const char *word, const char *const *candidates, size_t count);
+
+/* The length of the well-formed UTF-8 character at `text`, or 0 if it is not one. */
+size_t utf8_length(const char *text);
+
+/* An environment variable, or NULL if it is unset or empty. */
+const char *env_value(const char *name);
+
+/* Whether a variable is set to anything but 0, no, off or false. */
+bool env_is_on(const char *name);

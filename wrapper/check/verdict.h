@@ -1,0 +1,46 @@
+/* What the checker says of a function. docs/checking.md defines each verdict. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In the order of the JSON report's `counts`. */
+typedef enum {
+    VERDICT_FRAMED,
+    VERDICT_LEAF,
+    VERDICT_TOOLCHAIN,
+    VERDICT_FRAMELESS,
+    VERDICT_CLOBBERS,
+    VERDICT_UNKNOWN,
+    VERDICT_COUNT,
+} Verdict;
+
+/* Why a function fails, which decides its remedy. */
+typedef enum {
+    CAUSE_NONE,
+    CAUSE_FLAGS,            /* compiled without frame pointers: a rebuild fixes it */
+    CAUSE_ASSEMBLY,         /* hand-written assembly: no rebuild helps */
+    CAUSE_INLINE_ASSEMBLY,  /* an instruction takes the register while the CFI claims a frame */
+    CAUSE_BITCODE,          /* an LTO object with no machine code: check what it is linked into */
+    CAUSE_UNSUPPORTED_ARCH, /* fpcc has no decoder for it */
+    CAUSE_UNREADABLE,       /* its instructions or CFI could not be followed */
+    CAUSE_COUNT,
+} Cause;
+
+typedef struct {
+    const char *name; /* the symbol as stored, or NULL */
+    uint64_t address; /* as objdump shows it: in a relocatable object, the offset in its section */
+    uint64_t size;
+    Verdict verdict;
+    Cause cause;
+    const char *reason; /* a string constant, set for every offender: "uses the frame register for data" */
+    uint32_t at;        /* the offset in the function where the reason holds */
+    uint32_t section;   /* its ELF section index, or 0 without section headers */
+} Function;
+
+const char *verdict_name(Verdict verdict);
+
+static inline bool verdict_passes(Verdict verdict)
+{
+    return verdict <= VERDICT_TOOLCHAIN;
+}

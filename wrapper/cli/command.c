@@ -1,0 +1,88 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+
+#include "base/strlist.h"
+#include "base/text.h"
+#include "report/terminal.h"
+
+#pragma weak RUN_COMMAND
+#pragma weak ENV_COMMAND
+#pragma weak FLAGS_COMMAND
+#pragma weak CHECK_COMMAND
+#pragma weak SAMPLE_COMMAND
+#pragma weak DOCTOR_COMMAND
+#pragma weak VERIFY_COMMAND
+
+const Command *const COMMANDS[] = {&RUN_COMMAND,    &ENV_COMMAND,  &FLAGS_COMMAND,   &CHECK_COMMAND,  &SAMPLE_COMMAND,
+                                   &DOCTOR_COMMAND, &HELP_COMMAND, &VERSION_COMMAND, &VERIFY_COMMAND, NULL};
+
+const Command *command_find(const char *name)
+{
+    const char *shown[COUNT_OF(COMMANDS)];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (!COMMANDS[i])
+            continue;
+        if (text_equal(COMMANDS[i]->name, name))
+            return COMMANDS[i];
+        if (COMMANDS[i]->summary)
+            shown[count++] = COMMANDS[i]->name;
+    }
+    print_error("no command '%s'; did you mean '%s'?", name, text_nearest(name, shown, count));
+    return NULL;
+}
+
+int command_help(const Command *command)
+{
+    AUTO_STRLIST forms = {0};
+    strlist_add_split(&forms, command->usage, "\n");
+    for (size_t i = 0; i < forms.count; i++)
+        printf("%s %s\n", i ? "      " : "Usage:", forms.items[i]);
+    printf("\n%s%s", command->details, text_ends_with(command->details, "\n") ? "" : "\n");
+    if (command->example)
+        printf("\nExample:\n  %s\n", command->example);
+    return EXIT_PASSED;
+}
+
+int usage_error(const Command *command, const char *format, ...)
+{
+    char problem[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    print_plain(stderr, "fpcc %s: %s\n", command->name, problem);
+    print_plain(stderr, "Try 'fpcc help %s'.\n", command->name);
+    return EXIT_TROUBLE;
+}
+
+int option_error(const Command *command, int returned, char *const *argv)
+{
+    const char *word = argv[optind - 1];
+    if (returned == ':')
+        return usage_error(command, "%s needs a value", word);
+    if (optopt && !text_starts_with(word, "--"))
+        return usage_error(command, "unknown option -%c", optopt);
+    return usage_error(command, "unknown option %s", word);
+}
+
+FILE *output_open(const char *path, FILE *otherwise)
+{
+    FILE *out = path ? fopen(path, "we") : otherwise;
+    if (path && !out)
+        print_error("%s: cannot write: %s", path, strerror(errno));
+    return out;
+}
+
+bool output_close(FILE *out, const char *path)
+{
+    bool written = fflush(out) == 0 && !ferror(out);
+    if (path)
+        written = fclose(out) == 0 && written;
+    if (!written)
+        print_error("%s: cannot write: %s", path ? path : "the report", strerror(errno));
+    return written;
+}
