@@ -1,0 +1,82 @@
+#include "proc/task.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/file.h"
+
+/* The maps of a process at the kernel's default limit of mappings take under a tenth of this. */
+#define PROC_FILE_LIMIT ((size_t)256 << 20)
+
+bool pid_parse(const char *text, pid_t *pid)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+    *pid = (pid_t)number;
+    return text[0] >= '0' && text[0] <= '9' && !*end && number > 0 && number <= INT_MAX;
+}
+
+static bool process_error(pid_t pid, int number, Error *error)
+{
+    errno = number == ENOENT ? ESRCH : number;
+    if (number == EACCES || number == EPERM)
+        return error_from_errno(error, "process %d (run as its owner, or as root)", pid);
+    return error_from_errno(error, "process %d", pid);
+}
+
+bool proc_read(pid_t pid, const char *name, StrBuf *contents, Error *error)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+    Error cause = {0};
+    return file_read(path, PROC_FILE_LIMIT, contents, &cause) ||
+           process_error(pid, cause.kind == ERROR_SYSTEM ? cause.system_errno : EFBIG, error);
+}
+
+bool proc_list_threads(pid_t pid, PidList *threads, Error *error)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    DIR *directory = opendir(path);
+    if (!directory)
+        return process_error(pid, errno, error);
+    pid_t thread;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (pid_parse(entry->d_name, &thread))
+            VECTOR_PUSH(threads, thread);
+    closedir(directory);
+    return true;
+}
+
+long proc_status_number(pid_t pid, const char *key)
+{
+    AUTO_STRBUF status = {0};
+    AUTO_FREE char *heading = xasprintf("\n%s:", key);
+    const char *line = proc_read(pid, "status", &status, NULL) ? strstr(strbuf_text(&status), heading) : NULL;
+    const char *last = line ? memrchr(line + 1, '\t', strcspn(line + 1, "\n")) : NULL;
+    return last ? strtol(last, NULL, 10) : -1;
+}
+
+char stat_state(const char *text)
+{
+    /* The name before it is in parentheses, and may hold any character. */
+    const char *close = strrchr(text, ')');
+    return (char)(close && close[1] ? close[2] : 0);
+}
+
+static bool has_ended(pid_t thread)
+{
+    AUTO_STRBUF text = {0};
+    AUTO_FREE char *name = xasprintf("task/%d/stat", thread);
+    return !proc_read(thread, name, &text, NULL) || stat_state(strbuf_text(&text)) == 'Z';
+}
+
+pid_t proc_living_thread(pid_t pid)
+{
+    AUTO(vector_free) PidList threads = {0};
+    if (has_ended(pid) && proc_list_threads(pid, &threads, NULL))
+        VECTOR_EACH (thread, &threads)
+            if (!has_ended(*thread))
+                return *thread;
+    return pid;
+}

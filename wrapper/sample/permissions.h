@@ -1,0 +1,22 @@
+/* What this machine lets this user sample. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    bool allowed;
+    char obstacle[160]; /* if not: "kernel.perf_event_paranoid is 3" */
+    char remedy[200];   /* a command or a container option: "sudo sysctl kernel.perf_event_paranoid=2" */
+} Permission;
+
+/* These try the real call, on this process or a child of it, and explain a refusal. */
+Permission perf_permission(void);
+Permission ptrace_permission(void);
+
+/* The same explanations for an errno that a source has met; `attaching` is for a process that is not our child. */
+Permission perf_refusal(int number, bool attaching);
+Permission ptrace_refusal(int number, bool attaching);
+
+/* How many frames the kernel walks: kernel.perf_event_max_stack. */
+unsigned perf_depth_limit(void);
+#define PERF_DEPTH_REMEDY "sudo sysctl kernel.perf_event_max_stack=1024"
