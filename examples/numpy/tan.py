@@ -1,0 +1,10 @@
+"""Two seconds of np.tan. Most of them pass inside libm, which must not hide the numpy code that called it."""
+
+import time
+
+import numpy as np
+
+values = np.random.default_rng(0).random(200_000)
+deadline = time.monotonic() + 2
+while time.monotonic() < deadline:
+    np.tan(values)
