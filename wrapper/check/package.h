@@ -1,0 +1,39 @@
+/* What a scanned file is part of. It decides how the file is grouped in a report and how it can be rebuilt. */
+#pragma once
+
+#include "python/interpreter.h"
+#include "python/origin.h"
+
+typedef enum {
+    PACKAGE_NONE,         /* a file or plain archive that nothing claims */
+    PACKAGE_DISTRIBUTION, /* installed in a Python environment */
+    PACKAGE_INTERPRETER,  /* Python itself: the executable, libpython and lib-dynload */
+    PACKAGE_SYSTEM,       /* one file in the directories of the system's package manager */
+    PACKAGE_CONDA_FILE,   /* one file of a conda environment */
+    PACKAGE_WHEEL,
+    PACKAGE_DEB,
+    PACKAGE_RPM,
+    PACKAGE_CONDA,
+    PACKAGE_KIND_COUNT,
+} PackageKind;
+
+/* Who decides what is installed in the place of a distribution or interpreter. */
+typedef enum { MANAGER_USER, MANAGER_SYSTEM, MANAGER_CONDA, MANAGER_PYENV } Manager;
+
+typedef struct {
+    PackageKind kind;
+    char *label;   /* for people: "numpy 2.5.4", or a path */
+    char *name;    /* of a distribution, wheel or interpreter; else NULL */
+    char *version; /* likewise */
+    char *python;  /* the interpreter to rebuild a distribution or wheel with; NULL if none was found */
+    Installer installer;
+    Manager manager;
+    Origin origin;
+} Package;
+
+/* Copies its strings; `name` and `version` may be NULL. */
+Package *package_new(PackageKind kind, const char *label, const char *name, const char *version);
+void package_free(Package *package);
+
+/* As in the JSON report. */
+const char *package_kind_name(PackageKind kind);

@@ -1,0 +1,87 @@
+/* What a scan found, after the binaries themselves have been closed. */
+#pragma once
+
+#include "base/vector.h"
+#include "check/package.h"
+#include "check/verdict.h"
+
+typedef struct {
+    Function function; /* its name belongs to the file's result */
+    char *source;      /* the source file, where debug info gives it; else NULL */
+    unsigned line;
+    bool allowed;
+} Finding;
+
+/* Counts of functions. */
+typedef struct {
+    size_t functions;
+    size_t verdicts[VERDICT_COUNT];
+    size_t allowed;                         /* offenders that the allow list covers */
+    size_t failing;                         /* the other offenders, */
+    size_t failing_verdicts[VERDICT_COUNT]; /* by verdict */
+    size_t failing_causes[CAUSE_COUNT];     /* and by cause */
+} Tally;
+
+/* Puts results in the order of the inputs, whichever thread finished first. */
+typedef struct {
+    size_t input;
+    size_t member;
+} Position;
+
+typedef struct {
+    Position position;
+    char *path; /* "a.whl!pkg/m.so" for a member of an archive */
+    char *arch;
+    const Package *package; /* never NULL */
+    bool bundled;           /* someone else's library that a wheel carries, as in numpy.libs */
+    Tally tally;
+    VECTOR(Finding) findings; /* in address order; ScanOptions.keep says which */
+    char *names;              /* the storage of their names */
+} FileResult;
+
+typedef struct {
+    Position position;
+    char *path;
+    char *message;
+} ScanError;
+
+/* The files of one package. */
+typedef struct {
+    const Package *package;
+    VECTOR(const FileResult *) files; /* worst first */
+    Tally tally;
+} Group;
+
+typedef struct {
+    VECTOR(FileResult *) files; /* in the order of the inputs */
+    VECTOR(Group) groups;       /* worst first */
+    VECTOR(ScanError) errors;
+    VECTOR(Package *) packages; /* the storage of what files and groups point to */
+    Tally tally;
+} ScanResults;
+
+void tally_add(Tally *sum, const Tally *more);
+
+/* Negative if `a` is the worse: by verdict, then one with a name, then the larger. */
+int finding_compare(const Finding *a, const Finding *b);
+
+static inline bool finding_fails(const Finding *finding)
+{
+    return !verdict_passes(finding->function.verdict) && !finding->allowed;
+}
+
+static inline bool results_pass(const ScanResults *results)
+{
+    return !results->tally.failing && !results->errors.count;
+}
+
+void results_add_error(ScanResults *results, Position position, const char *path, const char *message);
+
+/* Puts files and errors in order. */
+void results_sort(ScanResults *results);
+
+/* Fills in the groups and the total, once every file has its package. */
+void results_group(ScanResults *results);
+
+void results_free(ScanResults *results);
+#define AUTO_RESULTS AUTO(results_free) ScanResults
