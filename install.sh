@@ -5,11 +5,12 @@ source_dir=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 # shellcheck source=packaging/setup.sh
 . "$source_dir/packaging/setup.sh"
 
-USAGE='Usage: ./install.sh [--prefix DIR] [--build-dir DIR] [--uninstall]
+USAGE='Usage: ./install.sh [--prefix DIR] [--build-dir DIR] [--uninstall | --dependencies]
 
   --prefix DIR     where to install (default: /usr/local for root, else ~/.local)
   --build-dir DIR  build there and keep it (default: a temporary directory)
-  --uninstall      remove what this script installed under the prefix'
+  --uninstall      remove what this script installed under the prefix
+  --dependencies   only install what the build needs, as before pip install .'
 
 # One path a line, relative to the prefix so that the tree can be moved. Directories end in a slash, and only those
 # that an install made are listed.
@@ -34,6 +35,7 @@ parse_arguments() {
             shift
             ;;
         --uninstall) action=uninstall_fpcc ;;
+        --dependencies) action=install_build_dependencies ;;
         -h | --help) echo "$USAGE" && exit ;;
         *) usage_error "unknown option $option" ;;
         esac

@@ -31,6 +31,7 @@ module:libelf              libelf-dev      elfutils-libelf-devel  libelf-devel  
 module:libdw               libdw-dev       elfutils-devel         libdw-devel        libelf      elfutils-dev
 module:libarchive          libarchive-dev  libarchive-devel       libarchive-devel   libarchive  libarchive-dev
 module:jansson             libjansson-dev  jansson-devel          libjansson-devel   jansson     jansson-dev
+module:zlib                zlib1g-dev      zlib-devel             zlib-devel         zlib        zlib-dev
 header:Zydis/Zydis.h       libzydis-dev    zydis-devel            zydis-devel        zydis       zydis-dev
 '
 
