@@ -34,21 +34,21 @@ void results_add_error(ScanResults *results, Position position, const char *path
     VECTOR_PUSH(&results->errors, (ScanError){position, xstrdup(path), xstrdup(message)});
 }
 
-static int compare_positions(Position a, Position b)
+int position_compare(Position a, Position b)
 {
     return a.input != b.input ? COMPARE(a.input, b.input) : COMPARE(a.member, b.member);
 }
 
 static int files_in_order(const void *a, const void *b)
 {
-    return compare_positions((*(FileResult *const *)a)->position, (*(FileResult *const *)b)->position);
+    return position_compare((*(FileResult *const *)a)->position, (*(FileResult *const *)b)->position);
 }
 
 static int errors_in_order(const void *a, const void *b)
 {
     const ScanError *x = a;
     const ScanError *y = b;
-    int order = compare_positions(x->position, y->position);
+    int order = position_compare(x->position, y->position);
     if (!order)
         order = strcmp(x->path, y->path);
     return order ? order : strcmp(x->message, y->message);

@@ -34,8 +34,9 @@ typedef struct {
     char *arch;
     const Package *package; /* never NULL */
     bool bundled;           /* someone else's library that a wheel carries, as in numpy.libs */
+    bool is_bitcode;        /* an LTO object */
     Tally tally;
-    VECTOR(Finding) findings; /* in address order; ScanOptions.keep says which */
+    VECTOR(Finding) findings; /* ScanOptions.keep says which; in address order but for KEEP_WORST */
     char *names;              /* the storage of their names */
 } FileResult;
 
@@ -60,6 +61,7 @@ typedef struct {
     Tally tally;
 } ScanResults;
 
+int position_compare(Position a, Position b);
 void tally_add(Tally *sum, const Tally *more);
 
 /* Negative if `a` is the worse: by verdict, then one with a name, then the larger. */

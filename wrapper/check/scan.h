@@ -15,8 +15,8 @@ typedef struct {
     bool dependencies;         /* also the shared libraries that these need */
 } ScanTargets;
 
-/* How many failing functions of each file KEEP_WORST keeps. */
-#define WORST_PER_FILE 10
+/* How many failing functions KEEP_WORST keeps for each file and cause. */
+#define WORST_PER_CAUSE 10
 
 /* Which functions are kept as findings. The tallies always count all of them. */
 typedef enum { KEEP_WORST, KEEP_OFFENDERS, KEEP_ALL } Keep;

@@ -1,0 +1,239 @@
+#include "check/batch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "check/inputs/bounds.h"
+#include "check/inputs/unpack.h"
+#include "check/judge.h"
+#include "proc/files.h"
+
+/* The bytes of binaries that are open at once. One that is larger is open alone, and the threads share it. */
+#define OPEN_BUDGET (128 * MIB)
+
+typedef struct {
+    Batch *batch;
+    VECTOR(const Input *) order;
+} Round;
+
+/* The work on one input. */
+typedef struct {
+    Batch *batch;
+    Pool *pool;
+    const Input *input;
+    Position position;      /* of the next binary */
+    uint64_t progress_left; /* the part of its size that has not been counted as done */
+} Job;
+
+/* A file that a job has open: the input, or a member of a thin archive. */
+typedef struct {
+    Job *job;
+    int fd;
+    Stream stream;
+} OpenFile;
+
+/* A binary in memory. */
+typedef struct {
+    Batch *batch;
+    Position position;
+    char *path;
+    ByteSpan bytes;
+    size_t held;
+    bool is_mapped;
+    bool on_disk; /* under `path`, as we see the file system */
+    bool is_loaded;
+} Image;
+
+static void add_error(Batch *batch, Position position, const char *path, const char *message)
+{
+    pthread_mutex_lock(&batch->lock);
+    results_add_error(batch->inputs->results, position, path, message);
+    pthread_mutex_unlock(&batch->lock);
+}
+
+static void add_result(const Image *image, FileResult *file)
+{
+    Batch *batch = image->batch;
+    Dynamic *dynamic = batch->wants_dependents && !image->is_loaded ? dynamic_read(image->bytes) : NULL;
+    file->position = image->position;
+    pthread_mutex_lock(&batch->lock);
+    VECTOR_PUSH(&batch->inputs->results->files, file);
+    if (dynamic)
+        VECTOR_PUSH(&batch->dependents, (Dependent){image->position, xstrdup(image->path), !image->on_disk, dynamic});
+    pthread_mutex_unlock(&batch->lock);
+}
+
+static void judge_image(Pool *pool, void *context, size_t unused)
+{
+    (void)unused;
+    AUTO_FREE Image *image = context;
+    Error error;
+    FileResult *file = judge(pool, image->bytes, image->path, image->on_disk, image->batch->options, &error);
+    if (file)
+        add_result(image, file);
+    else
+        add_error(image->batch, image->position, image->path, error.message);
+    if (image->is_mapped)
+        file_unmap(&image->bytes);
+    else
+        free((void *)image->bytes.data);
+    pool_release(pool, image->held);
+    free(image->path);
+}
+
+static bool load_image(Image *image, const OpenFile *file, Stream *contents)
+{
+    if (!image->is_mapped) {
+        image->bytes.data = stream_read_all(contents, HELD_MEMBER_LIMIT, &image->bytes.size);
+        return image->bytes.data != NULL;
+    }
+    contents->failed = !fd_map(file->fd, &image->bytes, &contents->error);
+    return !contents->failed;
+}
+
+static void on_binary(void *context, const char *path, Stream *contents)
+{
+    OpenFile *file = context;
+    Job *job = file->job;
+    AUTO_FREE Image *image = xmalloc(sizeof *image);
+    *image =
+        (Image){.batch = job->batch,
+                .position = job->position,
+                .held = (size_t)MIN(OPEN_BUDGET, contents->size == SIZE_UNKNOWN ? OPEN_BUDGET / 8 : contents->size),
+                .is_mapped = contents == &file->stream,
+                .is_loaded = job->input->mapping != NULL};
+    image->on_disk = image->is_mapped && strcmp(path, job->input->path) == 0;
+    job->position.member++;
+    pool_hold(job->pool, image->held);
+    if (!load_image(image, file, contents)) {
+        pool_release(job->pool, image->held);
+        return;
+    }
+    image->path = xstrdup(path);
+    /* Unpacking is serial, so this thread goes on with it while another judges. */
+    Image *given = STEAL(image);
+    if (given->is_mapped || !pool_offer(job->pool, judge_image, given))
+        judge_image(job->pool, given, 0);
+}
+
+static void on_package(void *context, Package *package, size_t binaries)
+{
+    const Job *job = ((OpenFile *)context)->job;
+    Position start = {job->position.input, job->position.member - binaries};
+    pthread_mutex_lock(&job->batch->lock);
+    VECTOR_PUSH(&job->batch->inputs->results->packages, package);
+    VECTOR_PUSH(&job->batch->spans, (PackageSpan){start, job->position.member, package});
+    pthread_mutex_unlock(&job->batch->lock);
+}
+
+static void on_error(void *context, const char *path, const char *message)
+{
+    const Job *job = ((OpenFile *)context)->job;
+    add_error(job->batch, job->position, path, message);
+}
+
+static void advance(Job *job, uint64_t bytes)
+{
+    bytes = MIN(bytes, job->progress_left);
+    job->progress_left -= bytes;
+    if (job->batch->options->progress)
+        job->batch->options->progress->done += bytes;
+}
+
+static ssize_t produce_from_file(Stream *stream, void *buffer, size_t size)
+{
+    const OpenFile *file = stream->source;
+    ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, buffer, size, (off_t)stream->produced));
+    if (got < 0)
+        error_from_errno(&stream->error, "cannot read");
+    else
+        advance(file->job, (uint64_t)got);
+    return got;
+}
+
+static void on_reference(void *context, const char *path, const char *name);
+
+static void read_file(Job *job, int fd, const char *path, bool required)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        add_error(job->batch, job->position, path, "not a regular file");
+        return;
+    }
+    OpenFile file = {job, fd, {.produce = produce_from_file, .size = (uint64_t)status.st_size, .seekable = true}};
+    file.stream.source = &file;
+    unpack(path, &file.stream, required, &(UnpackVisitor){on_binary, on_reference, on_package, on_error, &file});
+}
+
+static int open_path(const char *path, Error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        error_from_errno(error, "cannot open");
+    return fd;
+}
+
+static bool claim(Batch *batch, const struct stat *status)
+{
+    pthread_mutex_lock(&batch->lock);
+    bool is_new = inputs_claim(batch->inputs, status->st_dev, status->st_ino);
+    pthread_mutex_unlock(&batch->lock);
+    return is_new;
+}
+
+static void on_reference(void *context, const char *path, const char *name)
+{
+    Job *job = ((OpenFile *)context)->job;
+    AUTO_FREE char *archive = realpath(job->input->path, NULL);
+    AUTO_FREE char *directory = path_parent(archive ? archive : job->input->path);
+    AUTO_FREE char *member = path_join(directory, name);
+    struct stat status;
+    bool exists = stat(member, &status) == 0;
+    if (exists && !claim(job->batch, &status))
+        return;
+    /* Merely opening a device can have effects. */
+    Error error = {.message = "not a regular file"};
+    AUTO_CLOSE int fd = exists && !S_ISREG(status.st_mode) ? -1 : open_path(member, &error);
+    if (fd < 0)
+        add_error(job->batch, job->position, path, error.message);
+    else
+        read_file(job, fd, path, false);
+}
+
+static void do_input(Pool *pool, void *context, size_t index)
+{
+    const Round *round = context;
+    Batch *batch = round->batch;
+    const Input *input = round->order.items[index];
+    Job job = {batch, pool, input, {(size_t)(input - batch->inputs->list.items), 0}, input->size};
+    Error error;
+    AUTO_CLOSE int fd =
+        input->mapping ? proc_open_mapped(batch->pid, input->mapping, &error) : open_path(input->path, &error);
+    if (fd < 0)
+        add_error(batch, job.position, input->path, error.message);
+    else
+        read_file(&job, fd, input->path, input->required);
+    advance(&job, job.progress_left);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return COMPARE((*(const Input *const *)b)->size, (*(const Input *const *)a)->size);
+}
+
+void batch_run(Batch *batch, size_t first)
+{
+    Round round = {.batch = batch};
+    for (size_t i = first; i < batch->inputs->list.count; i++) {
+        VECTOR_PUSH(&round.order, &batch->inputs->list.items[i]);
+        if (batch->options->progress)
+            batch->options->progress->total += batch->inputs->list.items[i].size;
+    }
+    VECTOR_SORT(&round.order, largest_first);
+    pool_run(batch->options->threads, OPEN_BUDGET, round.order.count, do_input, &round);
+    vector_free(&round.order);
+}

@@ -1,0 +1,121 @@
+#include "check/judge.h"
+
+#include "check/binary.h"
+#include "check/source.h"
+
+/* Few enough to even out the threads, and enough that taking a share costs nothing beside it. */
+#define FUNCTIONS_PER_SHARE 128
+
+static void judge_share(Pool *pool, void *context, size_t share)
+{
+    (void)pool;
+    Binary *binary = context;
+    size_t count = binary_function_count(binary);
+    for (size_t i = share * FUNCTIONS_PER_SHARE; i < count && i < (share + 1) * FUNCTIONS_PER_SHARE; i++)
+        binary_function(binary, i);
+}
+
+static void count_finding(Tally *tally, const Finding *finding)
+{
+    tally->functions++;
+    tally->verdicts[finding->function.verdict]++;
+    tally->allowed += finding->allowed;
+    if (finding_fails(finding)) {
+        tally->failing++;
+        tally->failing_verdicts[finding->function.verdict]++;
+        tally->failing_causes[finding->function.cause]++;
+    }
+}
+
+/* The worst are kept for each cause, since each cause has its own remedy. */
+static void keep_if_among_worst(FileResult *file, const Finding *finding)
+{
+    if (file->tally.failing_causes[finding->function.cause] <= WORST_PER_CAUSE) {
+        VECTOR_PUSH(&file->findings, *finding);
+        return;
+    }
+    Finding *mildest = NULL;
+    VECTOR_EACH (kept, &file->findings)
+        if (kept->function.cause == finding->function.cause && (!mildest || finding_compare(kept, mildest) > 0))
+            mildest = kept;
+    if (mildest && finding_compare(finding, mildest) < 0)
+        *mildest = *finding;
+}
+
+static void keep(FileResult *file, const Finding *finding, Keep which)
+{
+    if (which == KEEP_WORST) {
+        if (finding_fails(finding))
+            keep_if_among_worst(file, finding);
+    } else if (which == KEEP_ALL || !verdict_passes(finding->function.verdict)) {
+        VECTOR_PUSH(&file->findings, *finding);
+    }
+}
+
+static bool has_offender(Binary *binary)
+{
+    for (size_t i = 0; i < binary_function_count(binary); i++)
+        if (!verdict_passes(binary_function(binary, i)->verdict))
+            return true;
+    return false;
+}
+
+static void collect(FileResult *file, Binary *binary, const ScanOptions *options)
+{
+    Sources *sources = has_offender(binary) ? sources_open(binary_debug_image(binary)) : NULL;
+    AUTO(vector_free) FileAllowance allowance = allow_for_file(options->allow, file->path);
+    for (size_t i = 0; i < binary_function_count(binary); i++) {
+        Finding finding = {.function = *binary_function(binary, i)};
+        Function *function = &finding.function;
+        if (!verdict_passes(function->verdict)) {
+            finding.allowed = allowance_covers(&allowance, function);
+            if (sources && function->cause != CAUSE_UNSUPPORTED_ARCH && sources_is_assembly(sources, function))
+                function->cause = CAUSE_ASSEMBLY;
+        }
+        file->is_bitcode |= function->cause == CAUSE_BITCODE;
+        count_finding(&file->tally, &finding);
+        keep(file, &finding, options->keep);
+    }
+    VECTOR_EACH (finding, &file->findings)
+        if (sources && !verdict_passes(finding->function.verdict))
+            finding->source = sources_locate(sources, &finding->function, &finding->line);
+    sources_close(sources);
+}
+
+/* Frees the findings from the binary's memory, in as little of their own as will do. */
+static void detach(FileResult *file)
+{
+    size_t size = 0;
+    VECTOR_EACH (finding, &file->findings)
+        size += finding->function.name ? strlen(finding->function.name) + 1 : 0;
+    char *next = file->names = xmalloc(size);
+    VECTOR_EACH (finding, &file->findings) {
+        const char *name = finding->function.name;
+        if (name) {
+            finding->function.name = next;
+            next = stpcpy(next, name) + 1;
+        }
+    }
+    if (file->findings.count) {
+        file->findings.capacity = file->findings.count;
+        file->findings.items = xreallocarray(file->findings.items, file->findings.count, sizeof(Finding));
+    }
+}
+
+FileResult *judge(Pool *pool, ByteSpan bytes, const char *path, bool on_disk, const ScanOptions *options, Error *error)
+{
+    BinaryOptions how = {.deep = options->deep, .path = on_disk ? path : NULL, .debug_root = options->debug_root};
+    Binary *binary = binary_open(bytes, &how, error);
+    if (!binary)
+        return NULL;
+    size_t shares = (binary_function_count(binary) + FUNCTIONS_PER_SHARE - 1) / FUNCTIONS_PER_SHARE;
+    pool_share(pool, shares, judge_share, binary);
+
+    FileResult *file = xcalloc(1, sizeof *file);
+    file->path = xstrdup(path);
+    file->arch = xstrdup(binary_arch(binary));
+    collect(file, binary, options);
+    detach(file);
+    binary_close(binary);
+    return file;
+}

@@ -1,0 +1,124 @@
+#include "report/findings.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "check/demangle.h"
+#include "report/terminal.h"
+
+static Cure *cure_for(Cures *cures, const FileResult *file, Cause cause)
+{
+    Remedy remedy = remedy_for(file->package, file->bundled, cause);
+    VECTOR_EACH (cure, cures) {
+        if (cure->remedy.advice == remedy.advice) {
+            free(remedy.command);
+            return cure;
+        }
+    }
+    VECTOR_PUSH(cures, (Cure){.remedy = remedy, .cause = cause});
+    return &cures->items[cures->count - 1];
+}
+
+static void rank(Cure *cure, Offender offender)
+{
+    size_t place = cure->worst_count;
+    while (place && finding_compare(offender.finding, cure->worst[place - 1].finding) < 0)
+        place--;
+    if (place == WORST_PER_CAUSE)
+        return;
+    cure->worst_count += cure->worst_count < WORST_PER_CAUSE;
+    memmove(&cure->worst[place + 1], &cure->worst[place], (cure->worst_count - place - 1) * sizeof offender);
+    cure->worst[place] = offender;
+}
+
+static int most_first(const void *a, const void *b)
+{
+    const Cure *x = a;
+    const Cure *y = b;
+    return x->count != y->count ? COMPARE(y->count, x->count) : strcmp(x->remedy.advice, y->remedy.advice);
+}
+
+Cures cures_of(const FileResult *const *files, size_t count)
+{
+    Cures cures = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+            if (!files[i]->tally.failing_causes[cause])
+                continue;
+            Cure *cure = cure_for(&cures, files[i], cause);
+            cure->count += files[i]->tally.failing_causes[cause];
+            VECTOR_EACH (finding, &files[i]->findings)
+                if (finding_fails(finding) && finding->function.cause == cause)
+                    rank(cure, (Offender){files[i], finding});
+        }
+    }
+    VECTOR_SORT(&cures, most_first);
+    return cures;
+}
+
+void cures_free(Cures *cures)
+{
+    VECTOR_EACH (cure, cures)
+        free(cure->remedy.command);
+    vector_free(cures);
+}
+
+void add_count(StrBuf *out, size_t count)
+{
+    if (count >= 1000)
+        add_count(out, count / 1000);
+    strbuf_printf(out, count >= 1000 ? ",%03zu" : "%zu", count % 1000);
+}
+
+char *describe_tally(const Tally *tally)
+{
+    static const Verdict failures[] = {VERDICT_CLOBBERS, VERDICT_FRAMELESS, VERDICT_UNKNOWN};
+    StrBuf text = {0};
+    if (tally->failing) {
+        add_count(&text, tally->failing);
+        strbuf_add(&text, " of ");
+    }
+    add_count(&text, tally->functions);
+    strbuf_printf(&text, " function%s", plural(tally->functions));
+    const char *separator = tally->failing == 1 ? " fails: " : " fail: ";
+    for (size_t i = 0; i < COUNT_OF(failures); i++) {
+        if (!tally->failing_verdicts[failures[i]])
+            continue;
+        strbuf_add(&text, separator);
+        add_count(&text, tally->failing_verdicts[failures[i]]);
+        strbuf_printf(&text, " %s", verdict_name(failures[i]));
+        separator = ", ";
+    }
+    if (tally->allowed) {
+        strbuf_add(&text, "; ");
+        add_count(&text, tally->allowed);
+        strbuf_add(&text, " allowed");
+    }
+    return strbuf_take(&text);
+}
+
+char *describe_finding(const Finding *finding, const char *file, size_t name_limit)
+{
+    const Function *function = &finding->function;
+    StrBuf text = {0};
+    strbuf_printf(&text, "%-9s  ", verdict_name(function->verdict));
+    if (function->name && *function->name) {
+        AUTO_FREE char *readable = demangle(function->name);
+        const char *name = readable ? readable : function->name;
+        size_t length = strnlen(name, name_limit);
+        strbuf_add_bytes(&text, name, length);
+        strbuf_add(&text, name[length] ? "..." : "");
+    } else {
+        strbuf_printf(&text, "0x%" PRIx64, function->address);
+    }
+    if (file)
+        strbuf_printf(&text, "  in %s", file);
+    if (finding->source)
+        strbuf_printf(&text, finding->line ? "  at %s:%u" : "  at %s", finding->source, finding->line);
+    /* The other verdicts say their reason themselves. */
+    if (function->verdict == VERDICT_UNKNOWN && function->reason)
+        strbuf_printf(&text, "  (%s)", function->reason);
+    if (finding->allowed)
+        strbuf_add(&text, "  (allowed)");
+    return strbuf_take(&text);
+}
