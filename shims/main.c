@@ -1,16 +1,116 @@
-#include <stdio.h>
-#include <unistd.h>
+/* The program that stands in for a compiler. Its name and first argument say which, or name a subcommand. */
+#include <elf.h>
+#include <stdlib.h>
+#include <sys/wait.h>
 
-#include "base/memory.h"
 #include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "buildlog/run_context.h"
+#include "compile.h"
+#include "config/keys.h"
+#include "launch.h"
+#include "reach.h"
+#include "replay.h"
+#include "rust.h"
+#include "say.h"
+#include "tool.h"
+
+enum { EXIT_BAD_SETTINGS = 2, EXIT_NO_COMPILER = 127 };
+
+/* Linkers put notes in the first page, where file_is_shim looks, and strip leaves them. */
+static const struct {
+    Elf32_Nhdr header;
+    char owner[(sizeof SHIM_MARK + 3) / 4 * 4];
+} NOTE __attribute__((section(".note.fpcc"), used, aligned(4))) = {{sizeof SHIM_MARK, 0, 0}, SHIM_MARK};
+
+/* Finds the real compiler, and moves `arguments` past the words that named it. */
+static bool choose_compiler(Compiler *compiler, const Config *config, const char *name, char ***arguments, Error *error)
+{
+    Language language = compiler_name_language(name);
+    if (language) {
+        /* The links in an installer's environment stand in for CXX=fpc++ and FC=fpfortran. */
+        bool is_default = text_equal(name, "c++") || text_equal(name, "gfortran");
+        bool is_chosen = config->cc.count || (language == LANGUAGE_CXX ? config->cxx.count : config->fc.count);
+        return is_default && is_chosen && is_reached_by_link() && !env_value(CALLERS_VARIABLE)
+                   ? compiler_for_language(compiler, config, language, error)
+                   : compiler_behind_name(compiler, name, error);
+    }
+    language = shim_name_language(name);
+    if (language > LANGUAGE_C)
+        return compiler_for_language(compiler, config, language, error);
+    size_t count = compiler_word_count(*arguments);
+    *arguments += count;
+    return compiler_from_words(compiler, config, *arguments - count, count, error);
+}
+
+/* Turning fpcc off must work even while its settings are broken. */
+static bool load_settings(Config *config, bool disabled, Error *error)
+{
+    if (config_load(config, CONFIG_FOR_COMPILE, error))
+        return true;
+    if (disabled)
+        config_merge_variables(config, NULL);
+    return disabled;
+}
+
+/* Returns a status as from waitpid. */
+static int stand_in(const char *name, char **arguments)
+{
+    run_context_adopt();
+    /* Below another shim, as when a wrapper script calls gcc, the work has been done. */
+    bool disabled = env_is_on("FPCC_DISABLE") || env_value(CALLERS_VARIABLE);
+    AUTO_CONFIG config = {0};
+    AUTO_COMPILER compiler = {0};
+    Error error;
+    if (!load_settings(&config, disabled, &error)) {
+        say_error("%s", error.message);
+        return W_EXITCODE(EXIT_BAD_SETTINGS, 0);
+    }
+    if (!choose_compiler(&compiler, &config, name, &arguments, &error)) {
+        say_error("%s", error.message);
+        return W_EXITCODE(EXIT_NO_COMPILER, 0);
+    }
+    AUTO_JOB job = {.config = &config, .compiler = &compiler};
+    if (!disabled && !compiler_name_language(name) && compiler.language <= LANGUAGE_C)
+        job.note = reach_other_languages();
+    if (job.note)
+        say_urgently("reach", job.note);
+
+    for (char **argument = arguments; *argument && !disabled; argument++)
+        if (**argument == '@')
+            replay_hold(*argument + 1);
+    job.line = command_line_parse(&compiler.arguments, arguments);
+    replay_rewind();
+    AUTO_FREE char *callers = compiler_callers(&compiler);
+    setenv(CALLERS_VARIABLE, callers, true);
+    if (disabled)
+        compile_untouched(&job);
+    return compile(&job);
+}
+
+/* As in `fpcc ccache --version`: with no compiler after it, a cache is being asked about itself. */
+static bool addresses_cache(char *const *arguments)
+{
+    return text_ends_with(arguments[0], "cache") && is_launcher_name(path_base(arguments[0])) &&
+           compiler_word_count(arguments) == 1;
+}
 
 int main(int argc, char **argv)
 {
-    (void)argc;
-    AUTO_FREE char *self = path_of_self();
-    AUTO_FREE char *bin = path_parent(self ? self : argv[0]);
-    AUTO_FREE char *tool = path_join(bin, "../libexec/fpcc/fpcc-cli");
-    execv(tool, argv);
-    perror(tool);
-    return 2;
+    if (argc < 1)
+        return EXIT_NO_COMPILER;
+    if (rust_is_called(argv))
+        rust_main(argv);
+    const char *name = path_base(argv[0]);
+    if (argc > 1 && !compiler_name_language(name) && shim_name_language(name) <= LANGUAGE_C) {
+        if (is_subcommand(argv[1]))
+            return tool_exec(argv);
+        if (addresses_cache(argv + 1))
+            launch_in_place(argv + 1);
+    }
+    int status = stand_in(name, argv + 1);
+    if (WIFSIGNALED(status))
+        process_exit_like(status);
+    return WEXITSTATUS(status);
 }

@@ -26,12 +26,16 @@ typedef struct {
     bool shared;   /* the output is a shared object */
     bool probe;    /* a build system's test of the compiler, not part of the product */
     bool overrode; /* the build asked to omit frame pointers and was overruled */
+    bool lookup;   /* ccache, in front of the shim, asked for the hash of these sources: a hit compiles nothing */
     StrList added;
     Outcome outcome;
     const char *reason; /* NULL where the outcome says it all */
     const char *note;   /* something the user should hear at the end of `fpcc run`, or NULL */
     size_t offenders;   /* with OUTCOME_OFFENDERS */
 } BuildRecord;
+
+/* "added", "unchanged", "fallback", "failed", "verified" or "offenders". */
+const char *outcome_name(Outcome outcome);
 
 /* Whether FPCC_LOG or FPCC_RUN_LOG is set. */
 bool buildlog_wanted(void);

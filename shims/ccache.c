@@ -1,0 +1,109 @@
+#include "ccache.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/ancestors.h"
+#include "base/file.h"
+#include "base/hashmap.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "policy/cache.h"
+#include "say.h"
+
+/* There may be a script or two between ccache and the shim. */
+#define ANCESTOR_LIMIT 3
+
+/*
+ * The header's name gets into the preprocessed text, which ccache hashes. Each of its two lines turns off ccache's
+ * direct mode, which would not run the shim at all: the first unless time_macros is sloppy, the second in any case.
+ */
+#define HEADER_TEXT "/* __TIME__ */\n#line 1 \"/nonexistent/fpcc-keeps-ccache-exact\"\n"
+
+/* ccache sets the variable for its children, but so do users. */
+static bool is_called_by_ccache(void)
+{
+    if (!env_value("CCACHE_DISABLE"))
+        return false;
+    pid_t pid = getppid();
+    for (int depth = 0; depth < ANCESTOR_LIMIT && pid > 0; depth++, pid = process_parent(pid)) {
+        AUTO_FREE char *executable = process_executable(pid);
+        if (executable ? text_starts_with(path_base(executable), "ccache") : access("/proc/self", F_OK) != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool file_sets_depend_mode(const char *directory, const char *name)
+{
+    AUTO_FREE char *path = directory ? path_join(directory, name) : NULL;
+    AUTO_STRBUF text = {0};
+    AUTO_STRLIST lines = {0};
+    if (path && file_read(path, 1 << 20, &text, NULL))
+        strlist_add_split(&lines, strbuf_text(&text), "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (text_starts_with(text_trim(lines.items[i]), "depend_mode") && strstr(lines.items[i], "true"))
+            return true;
+    return false;
+}
+
+/* In this mode ccache never preprocesses, and learns of headers from the compile's dependency file. */
+static bool is_in_depend_mode(void)
+{
+    const char *places[][2] = {
+        {env_value("CCACHE_CONFIGPATH") ? "" : NULL, env_value("CCACHE_CONFIGPATH")},
+        {env_value("CCACHE_DIR"), "ccache.conf"},
+        {env_value("XDG_CONFIG_HOME"), "ccache/ccache.conf"},
+        {env_value("HOME"), ".config/ccache/ccache.conf"},
+        {env_value("HOME"), ".ccache/ccache.conf"},
+        {"/etc", "ccache.conf"},
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (file_sets_depend_mode(places[i][0], places[i][1]))
+            return true;
+    return env_value("CCACHE_DEPEND") != NULL;
+}
+
+static uint64_t hash_list(uint64_t hash, const StrList *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        hash = hash_bytes(hash, list->items[i], strlen(list->items[i]) + 1);
+    return hash;
+}
+
+static char *key_header(const Job *job)
+{
+    AUTO_STRLIST flags = {0};
+    plan_flags(&job->plan, &flags);
+    uint64_t key = hash_list(hash_list(job->compiler->identity, &job->compiler->arguments), &flags);
+    key = hash_bytes(key, &job->config->fallback, sizeof job->config->fallback);
+    AUTO_FREE char *directory = cache_writable_directory("ccache");
+    AUTO_FREE char *header = directory ? xasprintf("%s/%016" PRIx64 ".h", directory, key) : NULL;
+    bool there = header && (access(header, R_OK) == 0 || file_replace(header, HEADER_TEXT, strlen(HEADER_TEXT), NULL));
+    return there ? STEAL(header) : NULL;
+}
+
+void ccache_add_key(const Job *job, StrList *flags)
+{
+    const CommandLine *line = &job->line;
+    bool hashing = line->stage == STAGE_PREPROCESS && !command_line_has(line, OPTION_LISTS_HEADERS);
+    bool listing =
+        line->stage == STAGE_OBJECT && command_line_has(line, OPTION_ALL_DEPENDENCIES | OPTION_USER_DEPENDENCIES);
+    if (!(hashing || listing) || !line->source_count || !is_called_by_ccache() || (listing && !is_in_depend_mode()))
+        return;
+    char *header = key_header(job);
+    if (!header && hashing) {
+        /* ccache drops this message, and runs the compile without its cache. */
+        say_error("no writable directory for the header that keeps ccache exact");
+        _exit(1);
+    }
+    if (!header)
+        return;
+    strlist_add(flags, "-include");
+    strlist_add_owned(flags, header);
+    if (hashing && buildlog_wanted() && job->plan.target) {
+        AUTO_RECORD record = job_record(job);
+        record.lookup = true;
+        buildlog_append(&record);
+    }
+}

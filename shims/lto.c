@@ -1,0 +1,63 @@
+#include "lto.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "policy/diagnostics.h"
+
+/* The output of `compiler ... -x ir object`, or NULL if it fails. */
+static char *run_on_bitcode(const Job *job, const char *object, const char *request)
+{
+    AUTO_STRLIST argv = {0};
+    strlist_add_all(&argv, &job->compiler->direct);
+    strlist_add_all(&argv, &job->line.target_options);
+    strlist_add_split(&argv, request, " ");
+    strlist_add(&argv, object);
+    AUTO_STRBUF output = {0};
+    int status;
+    return process_capture(argv.items, NULL, &output, &status, NULL) && status == 0 ? strbuf_take(&output) : NULL;
+}
+
+/* LLVM's message names no file. The culprit is the object that fails on its own too, and its IR names its source. */
+static char *source_of_failing_bitcode(const Job *job)
+{
+    static const char label[] = "source_filename = \"";
+    VECTOR_EACH (input, &job->line.inputs) {
+        AUTO_FREE char *ir = text_ends_with(input->path, ".o") || text_ends_with(input->path, ".bc")
+                                 ? run_on_bitcode(job, input->path, "-S -emit-llvm -o - -x ir")
+                                 : NULL;
+        const char *name = ir && strstr(ir, " asm ") ? strstr(ir, label) : NULL;
+        AUTO_FREE char *code = name ? run_on_bitcode(job, input->path, "-O2 -S -o - -x ir") : NULL;
+        if (name && !code)
+            return xstrndup(name + strlen(label), strcspn(name + strlen(label), "\"\n"));
+    }
+    return NULL;
+}
+
+char *lto_advice(const Job *job, const Attempt *failed)
+{
+    const char *errors = strbuf_text(&failed->errors);
+    bool by_gcc = strstr(errors, "lto-wrapper") != NULL;
+    bool by_llvm = strstr(errors, "inline assembly requires more registers") != NULL;
+    if (job->line.stage != STAGE_LINK || !(by_gcc || by_llvm))
+        return NULL;
+    AUTO_FREE char *blame = diagnostics_blame(errors, false);
+    AUTO_FREE char *source = !blame ? NULL : by_gcc ? diagnostic_file(blame) : source_of_failing_bitcode(job);
+    if (!blame || (source && source_is_skipped(job->config, source)))
+        return NULL;
+    /* A source on this very line has been tried without frame pointers already. */
+    VECTOR_EACH (input, &job->line.inputs)
+        if (source && text_equal(input->path, source))
+            return NULL;
+
+    /* GCC names the file that holds the assembly, which is of no use to `skip` if it is a header. */
+    bool is_header = source && strchr("hH", *(strrchr(source, '.') ? strrchr(source, '.') + 1 : "c"));
+    AUTO_STRBUF glob = {0};
+    escape_glob(&glob, source && !is_header ? path_base(source) : "SOURCE.c");
+    return xasprintf("inline assembly in %s may need the frame register; with link-time optimisation that shows only "
+                     "now. To build %s without frame pointers, put \"skip = */%s\" under [build] in fpcc.ini (or set "
+                     "FPCC_SKIP='*/%s') and compile it again.",
+                     source ? source : "one of the objects", is_header ? "the source that includes it" : "that source",
+                     strbuf_text(&glob), strbuf_text(&glob));
+}

@@ -1,0 +1,110 @@
+#include "reach.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "buildlog/run_context.h"
+#include "policy/compiler.h"
+
+#define MARKER ".fpcc-linked"
+
+/* The installers' own, undocumented names: pip's, uv's, and that of `python -m build`. */
+static const char *const THROWAWAYS[] = {"/pip-build-env-", "/builds-v0/.tmp", "/build-env-"};
+
+/* The length of the part of `path` that names a throwaway environment, or 0. */
+static size_t throwaway_length(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(THROWAWAYS) && path[0] == '/'; i++) {
+        const char *found = strstr(path, THROWAWAYS[i]);
+        const char *rest = found ? strchr(found + strlen(THROWAWAYS[i]), '/') : NULL;
+        /* Their random parts have 6 or 8 characters, unlike most names that people choose. */
+        size_t random = rest ? (size_t)(rest - found) - strlen(THROWAWAYS[i]) : 0;
+        if (random == 6 || random == 8 || (random && i == 0))
+            return (size_t)(rest - path);
+    }
+    return 0;
+}
+
+static bool is_ours(const char *directory)
+{
+    struct stat status;
+    return lstat(directory, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
+static void link_names_from(const char *directory, const char *bin, const char *self)
+{
+    DIR *entries = opendir(directory);
+    if (!entries)
+        return;
+    for (struct dirent *entry; (entry = readdir(entries));) {
+        Language language = compiler_name_language(entry->d_name);
+        if (language != LANGUAGE_CXX && language != LANGUAGE_FORTRAN)
+            continue;
+        /* A name with no compiler behind it would make the build system choose a compiler that is not there. */
+        AUTO_FREE char *real = compiler_on_path(entry->d_name);
+        AUTO_FREE char *link = path_join(bin, entry->d_name);
+        if (real)
+            (void)!symlink(self, link);
+    }
+    closedir(entries);
+}
+
+static void link_names(const StrList *path, const char *bin)
+{
+    AUTO_FREE char *marker = path_join(bin, MARKER);
+    if (access(marker, F_OK) == 0)
+        return;
+    AUTO_FREE char *root = xstrndup(bin, throwaway_length(bin));
+    AUTO_FREE char *self = path_of_self();
+    if (!self || !is_ours(root) || !path_make_directories(bin, NULL) || !is_ours(bin))
+        return;
+    for (size_t i = 0; i < path->count; i++)
+        link_names_from(path->items[i], bin, self);
+    AUTO_CLOSE int done = open(marker, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+}
+
+static bool cxx_misses_shim(void)
+{
+    AUTO_STRLIST words = {0};
+    shell_split(env_value("CXX") ? env_value("CXX") : "c++", &words);
+    for (size_t i = 0; i < words.count; i++) {
+        AUTO_FREE char *program =
+            is_launcher_name(path_base(words.items[i])) ? NULL : path_find_program(words.items[i]);
+        if (program)
+            return !file_is_shim(program);
+    }
+    return false;
+}
+
+const char *reach_other_languages(void)
+{
+    if (env_value(RUN_LOG_VARIABLE))
+        return NULL;
+    AUTO_STRLIST path = {0};
+    strlist_add_split(&path, env_value("PATH") ? env_value("PATH") : "", ":");
+    bool isolated = false;
+    for (size_t i = 0; i < path.count && !isolated; i++) {
+        isolated = throwaway_length(path.items[i]) && text_ends_with(path.items[i], "/bin");
+        if (isolated)
+            link_names(&path, path.items[i]);
+    }
+    bool python_build = isolated || env_value("PIP_BUILD_TRACKER") || env_value("_PYPROJECT_HOOKS_BUILD_BACKEND") ||
+                        env_value("PEP517_BUILD_BACKEND");
+    if (!python_build || !cxx_misses_shim())
+        return NULL;
+    return "CC=fpcc does not reach the C++ compiler of this build, so any C++ in it gets no frame pointers. Set "
+           "CXX=fpc++ too, or put 'fpcc run' before the command.";
+}
+
+bool is_reached_by_link(void)
+{
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    return executed && throwaway_length(executed);
+}

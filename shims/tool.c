@@ -1,0 +1,66 @@
+#include "tool.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/libraries.h"
+#include "base/path.h"
+#include "base/strbuf.h"
+#include "base/words.h"
+#include "say.h"
+
+bool is_subcommand(const char *word)
+{
+    return words_contain("run env flags check sample doctor help version", word);
+}
+
+char *tool_path(void)
+{
+    AUTO_FREE char *self = path_of_self();
+    AUTO_FREE char *bin = path_parent(self ? self : "");
+    return path_join(bin, "../libexec/fpcc/fpcc-cli");
+}
+
+/* By Debian's policy, libZydis.so.4.0 is in libzydis4.0. */
+static void add_debian_package(StrBuf *out, const char *library)
+{
+    const char *suffix = strstr(library, ".so.");
+    strbuf_add_char(out, ' ');
+    for (const char *at = library; *at; at++) {
+        if (at == suffix) {
+            strbuf_printf(out, "%s%s", at > library && isdigit((unsigned char)at[-1]) ? "-" : "", at + strlen(".so."));
+            return;
+        }
+        strbuf_add_char(out, (char)tolower((unsigned char)*at));
+    }
+}
+
+char *tool_problem(const char *path)
+{
+    if (access(path, X_OK) != 0)
+        return xasprintf("needs %s: %s; install fpcc again", path, strerror(errno));
+    AUTO_STRLIST missing = {0};
+    missing_libraries(path, &missing);
+    if (!missing.count)
+        return NULL;
+    AUTO_FREE char *names = strlist_join(&missing, " ");
+    AUTO_STRBUF packages = {0};
+    for (size_t i = 0; i < missing.count; i++)
+        add_debian_package(&packages, missing.items[i]);
+    return xasprintf("needs libraries that are not installed: %s (on Debian: apt-get install%s)", names,
+                     strbuf_text(&packages));
+}
+
+int tool_exec(char **argv)
+{
+    AUTO_FREE char *path = tool_path();
+    AUTO_FREE char *problem = tool_problem(path);
+    if (problem) {
+        say_error("'fpcc %s' %s", argv[1], problem);
+        return 2;
+    }
+    execv(path, argv);
+    say_error("cannot run %s: %s", path, strerror(errno));
+    return 2;
+}

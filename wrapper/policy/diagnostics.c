@@ -1,0 +1,105 @@
+#include "policy/diagnostics.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/strbuf.h"
+#include "base/strlist.h"
+#include "base/text.h"
+
+/* "Register", "assembler" and "frame pointer", from the messages of GCC and its translations. */
+static const char *const STEMS[] = {
+    "regist",   "rekister", "yazma",   "thanh ghi", "регист", "регіст",   "καταχωρητ", "寄存器",        "暫存器",
+    "レジスタ", "assembl",  "ensambl", "ассембл",   "асембл", "アセンブ", "汇编",      "frame pointer",
+};
+
+/* Drops colours (ESC [ ... letter) and links (ESC ] ... BEL or ESC \). */
+static char *without_escapes(const char *text)
+{
+    StrBuf plain = {0};
+    while (*text) {
+        if (text_starts_with(text, "\033[")) {
+            text += 2 + strspn(text + 2, "0123456789;");
+            text += *text != '\0';
+        } else if (text_starts_with(text, "\033]")) {
+            text += 2 + strcspn(text + 2, "\a\033\n");
+            text += text_starts_with(text, "\033\\") ? 2 : *text == '\a';
+        } else {
+            strbuf_add_char(&plain, *text++);
+        }
+    }
+    return strbuf_take(&plain);
+}
+
+/* The colon that ends the file's name in "file:line:" or "file:line:column:", or NULL. */
+static const char *end_of_file_name(const char *line)
+{
+    for (const char *colon = line; (colon = strchr(colon, ':')); colon++) {
+        size_t digits = strspn(colon + 1, "0123456789");
+        if (digits && colon[1 + digits] == ':')
+            return colon;
+    }
+    return NULL;
+}
+
+/* A file's name may hold any word. */
+static const char *after_location(const char *line)
+{
+    const char *colon = end_of_file_name(line);
+    if (colon)
+        return colon + strspn(colon, ":0123456789 ");
+    colon = strstr(line, ": ");
+    return colon ? colon + 2 : line;
+}
+
+static bool is_identifier_part(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* Whether a word starts with `stem`. One with an underscore is the program's own, as in "register_type". */
+static bool has_word(const char *text, const char *stem, bool whole)
+{
+    for (const char *at = text; (at = strcasestr(at, stem)); at++) {
+        const char *end = at + strlen(stem);
+        while (!whole && isalpha((unsigned char)*end))
+            end++;
+        bool spaced = isalpha((unsigned char)*stem);
+        if (!spaced || ((at == text || !is_identifier_part(at[-1])) && !is_identifier_part(*end)))
+            return true;
+    }
+    return false;
+}
+
+static bool blames(const char *line, bool arm_mode)
+{
+    /* Indented lines quote the source, or the commands that -v shows. */
+    const char *message = after_location(line);
+    if (isspace((unsigned char)*line) || text_starts_with(line, "In file included") ||
+        text_starts_with(message, "warning:") || text_starts_with(message, "note:") ||
+        text_starts_with(message, "In function"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(STEMS); i++)
+        if (has_word(message, STEMS[i], false))
+            return true;
+    return has_word(message, "asm", true) || text_starts_with(line, "<inline asm>") ||
+           (arm_mode && (has_word(message, "arm", true) || strcasestr(message, "thumb")));
+}
+
+char *diagnostics_blame(const char *text, bool arm_mode)
+{
+    AUTO_FREE char *plain = without_escapes(text);
+    AUTO_STRLIST lines = {0};
+    strlist_add_split(&lines, plain, "\r\n");
+    /* A heading like "Assembler messages:" counts, but the line after it says more. */
+    for (size_t i = 0; i < lines.count; i++)
+        if (blames(lines.items[i], arm_mode))
+            return xstrdup(lines.items[i + (text_ends_with(lines.items[i], ":") && i + 1 < lines.count)]);
+    return NULL;
+}
+
+char *diagnostic_file(const char *message)
+{
+    const char *colon = end_of_file_name(message);
+    return colon && message[0] != '<' ? xstrndup(message, (size_t)(colon - message)) : NULL;
+}

@@ -1,0 +1,13 @@
+/* Reading a failed compile's messages, in any language, for signs that the frame-pointer flags are at fault. */
+#pragma once
+
+#include <stdbool.h>
+
+/*
+ * The first message about assembly or registers, without its colours; else NULL. With `arm_mode`, a message about
+ * ARM or Thumb code counts too.
+ */
+char *diagnostics_blame(const char *text, bool arm_mode);
+
+/* The file that a message such as "a.c:7:1: error: ..." is about, or NULL. */
+char *diagnostic_file(const char *message);

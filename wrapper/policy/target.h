@@ -1,0 +1,23 @@
+/* What each architecture needs for a walkable stack. docs/wrapping.md has the same table. */
+#pragma once
+
+#include <stdbool.h>
+
+#define FLAG_KEEP "-fno-omit-frame-pointer"
+#define FLAG_KEEP_LEAF "-mno-omit-leaf-frame-pointer"
+#define FLAG_BACKCHAIN "-mbackchain"
+#define FLAG_ARM_MODE "-marm"
+
+/* Each list is one string, with a space between its items. */
+typedef struct {
+    const char *name;
+    const char *machines; /* globs for the first part of a target triple */
+    const char *gcc_flags;
+    const char *clang_flags;     /* like GCC's, each only where the compiler accepts it */
+    const char *python_flags;    /* added only if the target Python was built with them */
+    const char *frame_registers; /* as inline assembly names them */
+    bool depends_on_cpu;         /* whether -mcpu and its kin decide which flags are accepted */
+} Target;
+
+/* The row for a triple as -dumpmachine prints it. An unknown one gets a row that suits most. */
+const Target *target_for_triple(const char *triple);
