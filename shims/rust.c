@@ -1,24 +1,167 @@
 #include "rust.h"
 
-#include <stdio.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/ancestors.h"
+#include "base/file.h"
+#include "base/forward.h"
 #include "base/path.h"
-#include "base/strlist.h"
+#include "base/process.h"
 #include "base/text.h"
+#include "buildlog/record.h"
+#include "buildlog/run_context.h"
+#include "launch.h"
+#include "policy/cargo_config.h"
+#include "policy/compiler.h"
+#include "rust_job.h"
+#include "say.h"
+
+/* Set for what the shim starts, so that a shim further down knows that the work has been done. */
+#define BELOW_SHIM_VARIABLE "FPCC_BELOW_RUSTC_SHIM"
+
+enum { EXIT_BAD_SETTINGS = 2, EXIT_CANNOT_RUN = 126, EXIT_NO_COMPILER = 127 };
+
+static bool is_rustc(const char *word)
+{
+    return word && text_equal(path_base(word), "rustc");
+}
+
+static bool is_wrapper(const char *word)
+{
+    return text_equal(path_base(word), RUSTC_WRAPPER_NAME);
+}
 
 bool rust_is_called(char *const *argv)
 {
-    return text_equal(path_base(argv[0]), "fpcc") && argv[1] && text_equal(path_base(argv[1]), "rustc");
+    if (is_rustc(argv[0]))
+        return true;
+    return argv[1] && (is_wrapper(argv[0]) || (text_equal(path_base(argv[0]), "fpcc") && is_rustc(argv[1])));
+}
+
+static bool parent_is_cargo(void)
+{
+    AUTO_FREE char *parent = process_executable(getppid());
+    return parent && text_equal(path_base(parent), "cargo");
+}
+
+/* The wrapper that cargo would have run, had `fpcc run` not taken its place. NULL or "" for none. */
+static char *users_wrapper(void)
+{
+    const char *from_variable = getenv(USERS_RUSTC_WRAPPER_VARIABLE);
+    if (from_variable)
+        return xstrdup(from_variable);
+    /* cargo looks for its configuration from its own directory, and runs rustc in a dependency's. */
+    AUTO_FREE char *link = xasprintf("/proc/%d/cwd", (int)getppid());
+    AUTO_FREE char *cargos = realpath(link, NULL);
+    AUTO_FREE char *ours = path_absolute(".");
+    return cargo_config_wrapper(cargos ? cargos : ours);
+}
+
+static bool add_real_program(StrList *command, const char *program, bool is_own_name)
+{
+    bool is_real = !is_own_name && strchr(program, '/') && !file_is_shim(program);
+    char *path = is_real ? xstrdup(program) : compiler_on_path(path_base(program));
+    if (path)
+        strlist_add_owned(command, path);
+    else
+        say_error("cannot find the real %s on PATH", path_base(program));
+    return path != NULL;
+}
+
+/* Adds the programs to run, and returns rustc's own arguments; NULL if a program is missing. */
+static char **add_programs(StrList *command, char **argv, bool below_shim)
+{
+    if (is_rustc(argv[0]))
+        return add_real_program(command, argv[0], true) ? argv + 1 : NULL;
+    AUTO_FREE char *wrapper = is_wrapper(argv[0]) && !below_shim ? users_wrapper() : NULL;
+    if (wrapper && *wrapper)
+        strlist_add(command, wrapper);
+    argv++;
+    /* A workspace wrapper, such as clippy-driver, comes between. */
+    if (!is_rustc(argv[0]) && is_rustc(argv[1]))
+        strlist_add(command, *argv++);
+    return add_real_program(command, argv[0], false) ? argv + 1 : NULL;
+}
+
+/* The streams stay rustc's own: cargo starts the next crate as soon as it reads that the metadata is ready. */
+static int run_and_wait(char *const *argv)
+{
+    sigset_t signals, mask;
+    launch_signals(&signals);
+    sigprocmask(SIG_BLOCK, &signals, &mask);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child = launch_kept(argv, STDOUT_FILENO, STDERR_FILENO, &mask);
+    if (child < 0)
+        say_error("cannot run %s: %s", argv[0], strerror(errno));
+    int status = child < 0 ? W_EXITCODE(EXIT_CANNOT_RUN, 0) : wait_forwarding_signals(child, &signals);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    return status;
+}
+
+static int answer_version(const Config *config, const StrList *command)
+{
+    AUTO_FREE char *line = rust_version_line(config);
+    int status = run_and_wait(command->items);
+    if (status == 0 && line)
+        fd_write_all(STDOUT_FILENO, line, strlen(line));
+    return status;
+}
+
+/* The flag goes last, where it wins in old versions of rustc too; but before a `--`. */
+static int compile_crate(const RustJob *job, const StrList *command)
+{
+    AUTO_STRLIST flagged = {0};
+    bool pending = job->adds_flag;
+    for (size_t i = 0; i <= command->count; i++) {
+        const char *word = command->items[i];
+        if (pending && (!word || text_equal(word, "--"))) {
+            strlist_add(&flagged, RUSTC_FRAME_FLAG);
+            pending = false;
+        }
+        if (word)
+            strlist_add(&flagged, word);
+    }
+    if (!buildlog_wanted())
+        launch_in_place(flagged.items);
+    int status = run_and_wait(flagged.items);
+    rust_job_record(job, command, status == 0);
+    return status;
+}
+
+/* Returns a status as from waitpid, unless rustc takes this process's place. */
+static int stand_in(char **argv)
+{
+    run_context_adopt();
+    bool below_shim = env_value(BELOW_SHIM_VARIABLE);
+    AUTO_STRLIST command = {0};
+    char **arguments = add_programs(&command, argv, below_shim);
+    if (!arguments)
+        return W_EXITCODE(EXIT_NO_COMPILER, 0);
+    strlist_add_argv(&command, arguments);
+    setenv(BELOW_SHIM_VARIABLE, "1", true);
+    if (below_shim || env_is_on("FPCC_DISABLE"))
+        launch_in_place(command.items);
+
+    AUTO_CONFIG config = {0};
+    Error error;
+    if (!config_load(&config, CONFIG_FOR_COMPILE, &error)) {
+        say_error("%s", error.message);
+        return W_EXITCODE(EXIT_BAD_SETTINGS, 0);
+    }
+    AUTO(rust_job_free) RustJob job = {0};
+    rust_job_plan(&job, &config, arguments);
+    if (job.line.source)
+        return compile_crate(&job, &command);
+    /* For cargo alone: some build scripts refuse a version with more lines than they know. */
+    if (job.line.asks_version && (is_wrapper(argv[0]) || parent_is_cargo()))
+        return answer_version(&config, &command);
+    launch_in_place(command.items);
 }
 
 void rust_main(char **argv)
 {
-    StrList command = {0};
-    strlist_add_argv(&command, argv + 1);
-    if (command.count > 1)
-        strlist_add(&command, "-Cforce-frame-pointers=yes");
-    execvp(command.items[0], command.items);
-    perror(command.items[0]);
-    _exit(127);
+    process_exit_like(stand_in(argv));
 }

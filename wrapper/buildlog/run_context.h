@@ -10,6 +10,10 @@
 #define RUN_LOG_VARIABLE "FPCC_RUN_LOG"         /* the run's own log; set means "under fpcc run" */
 #define RUN_SYSCONFIG_VARIABLE "FPCC_SYSCONFIG" /* the active Python's _sysconfigdata file */
 
+/* The shim's name as cargo's RUSTC_WRAPPER, and where the user's own wrapper goes meanwhile. */
+#define RUSTC_WRAPPER_NAME "fpcc-rustc"
+#define USERS_RUSTC_WRAPPER_VARIABLE "FPCC_RUSTC_WRAPPER"
+
 /* How the base name of a run's directory starts. */
 #define RUN_DIRECTORY_PREFIX "fpcc-run-"
 

@@ -1,0 +1,159 @@
+"""Python packages under `fpcc run`: four backends, two installers, and every cache warm from a build without fpcc."""
+
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from harness import conda_python, need, run, verdicts, write
+from running import CALLER_C, CALLER_CXX, CALLER_RUST, CARGO_TOML, summary
+
+MODULE = """
+#include <Python.h>
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "small"};
+PyMODINIT_FUNC PyInit_small(void) { return PyModuleDef_Init(&definition); }
+"""
+SOURCES = {"a.c": MODULE + CALLER_C, "b.cpp": CALLER_CXX}
+SETUP = "from setuptools import Extension, setup\nsetup(ext_modules=[Extension('small', ['a.c', 'b.cpp'])])\n"
+MESON = """project('small', 'c', 'cpp')
+import('python').find_installation(pure: false).extension_module('small', 'a.c', 'b.cpp', install: true)
+"""
+CMAKE = """cmake_minimum_required(VERSION 3.18)
+project(small C CXX)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+python_add_library(small MODULE WITH_SOABI a.c b.cpp)
+install(TARGETS small DESTINATION .)
+"""
+BACKENDS = {
+    "setuptools": ("setuptools.build_meta", {**SOURCES, "setup.py": SETUP}),
+    "meson-python": ("mesonpy", {**SOURCES, "meson.build": MESON}),
+    "scikit-build-core": ("scikit_build_core.build", {**SOURCES, "CMakeLists.txt": CMAKE}),
+    "maturin": ("maturin", {"Cargo.toml": CARGO_TOML, "src/main.rs": CALLER_RUST}),
+}
+
+
+def project(backend):
+    module, files = BACKENDS[backend]
+    metadata = f"""[build-system]
+requires = ["{backend}"]
+build-backend = "{module}"
+[project]
+name = "small"
+version = "1.0"
+[tool.scikit-build]
+install.strip = false
+"""
+    for name, text in {**files, "pyproject.toml": metadata}.items():
+        write(Path("small-1.0", name), text)
+    return Path("small-1.0").absolute()
+
+
+def sdist(backend):
+    Path("dist").mkdir()
+    with tarfile.open("dist/small-1.0.tar.gz", "w:gz") as archive:
+        archive.add(project(backend).name)
+    return Path("dist/small-1.0.tar.gz").absolute()
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """On a Python without frame pointers, so that setuptools has none to hand on."""
+    path = tmp_path_factory.mktemp("venv")
+    run(conda_python("3.13"), "-m", "venv", path)
+    return path
+
+
+def built(venv, backend):
+    """The verdicts of the package's own functions."""
+    if backend == "maturin":
+        return {verdicts(venv / "bin/small")["main"]}
+    found = verdicts(*venv.glob("lib/python3.13/site-packages/small.*.so"))
+    return {found["caller"], found["cxx_caller"]}
+
+
+def install_command(installer, venv):
+    if installer == "uv":
+        return ["uv", "pip", "install", "--python", venv]
+    return [venv / "bin/pip", "install", "--no-compile"]
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_sdist_that_was_built_before_is_built_again(backend, installer, venv):
+    need("cargo", "cmake", "ninja", "patchelf")
+    install = [*install_command(installer, venv), "--force-reinstall", f"small @ {sdist(backend).as_uri()}"]
+    run(*install)
+    assert built(venv, backend) == {"frameless"}
+    cached = list(Path(os.environ["XDG_CACHE_HOME"], installer).rglob("small-*.whl"))
+    assert cached
+
+    report = summary(*install, options=["--require-compiles"])
+    assert report["languages"] == ({"rust": 1} if backend == "maturin" else {"c": 1, "c++": 1})
+    assert [output["ok"] for output in report["outputs"]] == [True]
+    [python] = report["pythons"]
+    assert (python["executable"].startswith(str(venv)), python["keeps_frame_pointers"]) == (True, False)
+    assert built(venv, backend) == {"framed"}
+    run("fpcc", "check", *(venv.glob("bin/small") if backend == "maturin" else venv.rglob("small.*.so")))
+    run(*([venv / "bin/small"] if backend == "maturin" else [venv / "bin/python", "-c", "import small"]))
+    assert all(wheel.exists() for wheel in cached)
+
+
+def test_a_build_directory_of_setuptools_is_compiled_again_and_the_users_config_holds(venv):
+    source = project("setuptools")
+    write(source / "hook.c", "int (*volatile other_hook)(int);\nint in_library(int x) { return other_hook(x) + 1; }")
+    write(source / "b.cpp", CALLER_CXX + 'extern "C" int in_library(int);\nauto kept = in_library;\n')
+    write(source / "a.c", SOURCES["a.c"] + "#ifndef USERS_MACRO\n#error\n#endif\n")
+    write(source / "setup.py", SETUP.replace("setup(", "setup(libraries=[('hook', {'sources': ['hook.c']})], "))
+    users = write("extra.cfg", "[build]\nforce = 0\n[build_ext]\ndefine = USERS_MACRO\n").absolute()
+    install = [*install_command("uv", venv), "--reinstall", source]
+    run(*install, env={"DIST_EXTRA_CONFIG": users})
+    before = set((source / "build").rglob("*"))
+
+    assert summary(*install, env={"DIST_EXTRA_CONFIG": users})["languages"] == {"c": 2, "c++": 1}
+    assert verdicts(*venv.glob("lib/python3.13/site-packages/small.*.so"), status=0)["in_library"] == "framed"
+    assert before <= set((source / "build").rglob("*"))
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_a_prebuilt_wheel_and_a_satisfied_requirement_compile_nothing(installer, venv):
+    run(*install_command("uv", venv), "--reinstall", "setuptools")
+    for options in ([], ["--force-reinstall", "--no-deps"]):
+        text = run(
+            "fpcc", "run", "--require-compiles", *install_command(installer, venv), *options, "setuptools", status=1
+        ).stderr
+        for part in ("nothing was compiled", "--force-reinstall", "--no-binary"):
+            assert part in text
+
+
+def test_uv_keeps_a_cache_that_it_cannot_do_without(venv):
+    install = [*install_command("uv", venv), "--reinstall", "setuptools"]
+    run(*install)
+    [note] = summary(*install, "--offline")["notes"]
+    assert "uv cache clean" in note
+
+
+@pytest.mark.parametrize(("version", "expected"), [("3.15", "framed"), ("3.13", "frameless")])
+def test_when_python_with_maturin(version, expected):
+    need("cargo")
+    run("uv", "venv", "--python", conda_python(version))
+    report = summary("uv", "pip", "install", project("maturin"), env={"FPCC_WHEN": "python", "VIRTUAL_ENV": None})
+    assert verdicts(".venv/bin/small")["main"] == expected
+    assert [python["keeps_frame_pointers"] for python in report["pythons"]] == [expected == "framed"]
+
+
+def test_the_target_python_is_the_commands_own_else_the_active_one(venv):
+    new = conda_python("3.15")
+    active = {"PATH": f"{new.parent}:{os.environ['PATH']}"}
+    for command, version in (
+        (["true"], "3.15"),
+        ([venv / "bin/python", "-V"], "3.13"),
+        (["env", venv / "bin/pip", "-V"], "3.13"),
+        ([venv / "bin/python", "-m", "pip", "--python", new, "-V"], "3.15"),
+    ):
+        [python] = summary(*command, env=active)["pythons"]
+        assert python["version"].startswith(version)
+
+    write("a.c", CALLER_C)
+    include = conda_python("3.13").parents[1] / "include/python3.13"
+    [python] = summary("cc", f"-I{include}", "-c", "a.c", env=active)["pythons"]
+    assert ("python3.13" in python["sysconfig"], python["keeps_frame_pointers"]) == (True, False)

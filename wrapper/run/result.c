@@ -1,0 +1,86 @@
+#include "run/result.h"
+
+#include "base/text.h"
+#include "python/sysconfig.h"
+#include "run/advice.h"
+#include "run/launch.h"
+#include "run/session.h"
+
+static bool is_same_file(const char *a, const char *b)
+{
+    AUTO_FREE char *real_a = realpath(a, NULL);
+    AUTO_FREE char *real_b = realpath(b, NULL);
+    return real_a && real_b && text_equal(real_a, real_b);
+}
+
+static void add_python(RunResult *result, const char *sysconfig, const BuildEnvironment *environment)
+{
+    const Interpreter *asked = &environment->python;
+    bool is_asked = environment->has_python && is_same_file(sysconfig, asked->sysconfigdata);
+    VECTOR_EACH (python, &result->pythons)
+        if (is_same_file(python->sysconfig, sysconfig))
+            return;
+    AUTO_STRLIST cflags = {0};
+    bool keeps = sysconfig_read_cflags(sysconfig, &cflags, NULL) && cflags_keep_frame_pointers(&cflags);
+    VECTOR_PUSH(&result->pythons, (TargetPython){
+                                      .sysconfig = xstrdup(sysconfig),
+                                      .executable = is_asked ? xstrdup(asked->executable) : NULL,
+                                      .version = is_asked ? xstrdup(asked->version) : NULL,
+                                      .keeps_frame_pointers = keeps,
+                                  });
+}
+
+static void add_pythons(RunResult *result, const BuildEnvironment *environment)
+{
+    const StrList *used = &result->summary.python_includes;
+    for (size_t i = 0; i < used->count; i++) {
+        AUTO_FREE char *sysconfig = sysconfig_for_include(used->items[i]);
+        if (sysconfig)
+            add_python(result, sysconfig, environment);
+    }
+    if (!result->pythons.count && environment->has_python && *environment->python.sysconfigdata)
+        add_python(result, environment->python.sysconfigdata, environment);
+}
+
+RunProgress run_build(RunResult *result, const RunRequest *request, Error *error)
+{
+    *result = (RunResult){.request = *request};
+    AUTO_ENVIRONMENT environment = {0};
+    AUTO(session_end) Session session = {0};
+    if (!environment_prepare(&environment, request->config, request->command, error) ||
+        !session_begin(&session, &environment, error))
+        return RUN_NOT_SET_UP;
+    if (!launch_and_wait(request->command->items, &result->status, error))
+        return RUN_NOT_STARTED;
+
+    Summary *summary = &result->summary;
+    strlist_add_all(&summary->notes, &environment.notes);
+    summary_read(summary, session.log);
+    add_pythons(result, &environment);
+    if (!summary->compiles && result->status == 0)
+        advice_for_idle_build(request->command, summary->probes, &result->advice);
+    return RUN_DONE;
+}
+
+const char *run_objection(const RunResult *result)
+{
+    if (result->status != 0)
+        return NULL;
+    if (result->request.require_compiles && !result->summary.compiles)
+        return "nothing was compiled, and --require-compiles was given";
+    if (result->request.config->verify == VERIFY_ERROR && summary_failed_outputs(&result->summary, true))
+        return "a shared object failed the check, and verify = error";
+    return NULL;
+}
+
+void run_result_free(RunResult *result)
+{
+    summary_free(&result->summary);
+    VECTOR_EACH (python, &result->pythons) {
+        free(python->sysconfig);
+        free(python->executable);
+        free(python->version);
+    }
+    vector_free(&result->pythons);
+    strlist_free(&result->advice);
+}

@@ -1,0 +1,37 @@
+/* `fpcc run` from start to end: wrap the compilers, run the build, read its log. */
+#pragma once
+
+#include "config/config.h"
+#include "run/summary.h"
+
+typedef struct {
+    char *sysconfig;  /* its _sysconfigdata file */
+    char *executable; /* NULL, like `version`, for a Python known only from a compile's includes */
+    char *version;
+    bool keeps_frame_pointers;
+} TargetPython;
+
+typedef struct {
+    const StrList *command;
+    const Config *config;
+    bool require_compiles;
+} RunRequest;
+
+typedef struct {
+    RunRequest request;
+    int status; /* the command's, as from waitpid */
+    Summary summary;
+    VECTOR(TargetPython) pythons;
+    StrList advice; /* what to do, where nothing was compiled */
+} RunResult;
+
+typedef enum { RUN_DONE, RUN_NOT_SET_UP, RUN_NOT_STARTED } RunProgress;
+
+/* Free the result however far it got. */
+RunProgress run_build(RunResult *result, const RunRequest *request, Error *error);
+
+/* Why fpcc fails a run whose command succeeded; NULL if it does not. */
+const char *run_objection(const RunResult *result);
+
+void run_result_free(RunResult *result);
+#define AUTO_RUN_RESULT AUTO(run_result_free) RunResult

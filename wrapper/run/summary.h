@@ -1,0 +1,62 @@
+/* What a run's build log adds up to. */
+#pragma once
+
+#include "base/hashmap.h"
+#include "base/strlist.h"
+#include "base/vector.h"
+
+typedef struct {
+    char *name;
+    size_t count;
+} Tally;
+
+/* In the order in which the names first came. */
+typedef VECTOR(Tally) Tallies;
+
+typedef struct {
+    char *path;
+    char *reason;
+} FallenBack;
+
+typedef struct {
+    char *path;
+    char *reason;
+    size_t offenders;
+    bool shared;
+    bool passed;
+} LinkedOutput;
+
+/* Counts are of source files. A build system's probes count in `probes` alone. */
+typedef struct {
+    Tallies languages;
+    size_t compiles;
+    size_t overridden; /* asked to omit frame pointers, and overruled */
+    Tallies unchanged; /* by reason */
+    VECTOR(FallenBack) fallbacks;
+    size_t failed; /* not among `compiles` */
+    size_t probes;
+    size_t from_ccache;           /* among `compiles`: served by a ccache in front of the shim */
+    VECTOR(LinkedOutput) outputs; /* the last result for each */
+    StrList python_includes;      /* the directories of Python headers that compiles named */
+    StrList notes;
+    size_t unreadable_lines;
+
+    HashMap output_places; /* path -> index in `outputs`, plus one */
+    HashMap lookups;       /* source -> the record in which ccache asked about it, until a compile follows */
+} Summary;
+
+void summary_add_line(Summary *summary, const char *line, size_t length);
+
+/* Counts what ccache served from its cache. Call it after the last line. */
+void summary_finish(Summary *summary);
+
+/* Adds every line of a log, and finishes. */
+void summary_read(Summary *summary, const char *path);
+
+/* How many compiles got the flags. */
+size_t summary_covered(const Summary *summary);
+
+size_t summary_failed_outputs(const Summary *summary, bool shared_only);
+
+void summary_free(Summary *summary);
+#define AUTO_SUMMARY AUTO(summary_free) Summary

@@ -1,0 +1,117 @@
+#include "run/target_python.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "python/interpreter.h"
+
+typedef struct {
+    const char *glob;
+    const char *options[2];   /* that name a Python, in the order of their precedence, as is all else here */
+    const char *variables[3]; /* the same */
+    bool uses_dot_venv;
+    bool uses_own_python; /* it builds for the Python that runs it */
+} Tool;
+
+static const Tool TOOLS[] = {
+    {"pip", {"--python"}, {"PIP_PYTHON"}, false, true},
+    {"pip[0-9]*", {"--python"}, {"PIP_PYTHON"}, false, true},
+    {"pyproject-build", {0}, {0}, false, true},
+    {"uv", {"--python", "-p"}, {"UV_PYTHON", "VIRTUAL_ENV"}, true, false},
+    {"maturin", {"--interpreter", "-i"}, {"PYO3_PYTHON", "VIRTUAL_ENV"}, true, false},
+    {"cargo", {0}, {"PYO3_PYTHON", "VIRTUAL_ENV"}, false, false},
+};
+
+static bool is_python(const char *program)
+{
+    const char *version = text_after(path_base(program), "python");
+    if (!version)
+        version = text_after(path_base(program), "pypy");
+    return version && !version[strspn(version, "0123456789.td")];
+}
+
+static const Tool *find_tool(const char *program)
+{
+    for (size_t i = 0; i < COUNT_OF(TOOLS); i++)
+        if (fnmatch(TOOLS[i].glob, path_base(program), 0) == 0)
+            return &TOOLS[i];
+    return NULL;
+}
+
+static const char *option_value(char *const *words, const char *option)
+{
+    for (; *words; words++) {
+        const char *rest = text_after(*words, option);
+        if (rest && *rest == '=')
+            return rest + 1;
+        if (rest && !*rest)
+            return words[1];
+    }
+    return NULL;
+}
+
+static char *named_python(const Tool *tool, char *const *words)
+{
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < COUNT_OF(tool->options) && tool->options[i]; i++)
+        name = option_value(words, tool->options[i]);
+    for (size_t i = 0; !name && i < COUNT_OF(tool->variables) && tool->variables[i]; i++)
+        name = env_value(tool->variables[i]);
+    if (!name && tool->uses_dot_venv && path_is_executable(".venv/bin/python"))
+        name = ".venv/bin/python";
+    if (!name)
+        return NULL;
+    /* uv also takes a bare version. */
+    return xasprintf("%s%s", isdigit((unsigned char)*name) && !path_is_directory(name) ? "python" : "", name);
+}
+
+static char *python_of_script(const char *program)
+{
+    AUTO_FREE char *script = path_find_program(program);
+    FILE *file = script ? fopen(script, "re") : NULL;
+    if (!file)
+        return NULL;
+    char line[PATH_MAX];
+    char *rest = fgets(line, sizeof line, file) && text_starts_with(line, "#!") ? text_trim(line + 2) : NULL;
+    fclose(file);
+    const char *interpreter = strsep(&rest, " \t");
+    if (interpreter && is_python(interpreter))
+        return xstrdup(interpreter);
+    /* In a venv with a long or odd path, the script starts as a shell's. */
+    AUTO_FREE char *directory = path_parent(script);
+    AUTO_FREE char *sibling = path_join(directory, "python");
+    return path_is_executable(sibling) ? STEAL(sibling) : NULL;
+}
+
+static char *python_of_words(char *const *words)
+{
+    if (is_python(words[0])) {
+        const char *module = option_value(words, "-m");
+        const Tool *tool = module ? find_tool(module) : NULL;
+        char *named = tool && tool->uses_own_python ? named_python(tool, words) : NULL;
+        return named ? named : xstrdup(words[0]);
+    }
+    const Tool *tool = find_tool(words[0]);
+    char *named = tool ? named_python(tool, words) : NULL;
+    return !named && tool && tool->uses_own_python ? python_of_script(words[0]) : named;
+}
+
+char *target_python_of(const StrList *command)
+{
+    /* The first word that shows a Python counts, so `env`, `nice` and their like may come before it. */
+    for (size_t i = 0; i < command->count; i++) {
+        AUTO_FREE char *program =
+            is_python(command->items[i]) || find_tool(command->items[i]) ? path_find_program(command->items[i]) : NULL;
+        if (!program)
+            continue;
+        char *python = python_of_words(command->items + i);
+        if (python)
+            return python;
+        break;
+    }
+    return interpreter_find_active();
+}
