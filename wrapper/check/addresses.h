@@ -1,0 +1,34 @@
+/* A set of addresses: add to it, sort it, then ask. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vector.h"
+
+typedef VECTOR(uint64_t) Addresses;
+
+/* Also drops repeats. */
+void addresses_sort(Addresses *addresses);
+
+bool addresses_contain(const Addresses *addresses, uint64_t address);
+
+/* The first one above `address`, or UINT64_MAX. */
+uint64_t addresses_next(const Addresses *addresses, uint64_t address);
+
+/* These two work on any array whose elements start with a uint64_t address. Sorting keeps equal ones in order. */
+void sort_by_address(void *items, size_t count, size_t item_size);
+size_t count_up_to_address(const void *items, size_t count, size_t item_size, uint64_t address);
+
+#define SORT_BY_ADDRESS(vector) sort_by_address((vector)->items, (vector)->count, sizeof *(vector)->items)
+
+/* How many elements of a sorted vector are at or below `address`. */
+#define COUNT_UP_TO(vector, address)                                                                                   \
+    count_up_to_address((vector)->items, (vector)->count, sizeof *(vector)->items, (address))
+
+/* The last element at or below `address`, or NULL. */
+#define LAST_UP_TO(vector, address)                                                                                    \
+    ({                                                                                                                 \
+        size_t count_ = COUNT_UP_TO(vector, address);                                                                  \
+        count_ ? &(vector)->items[count_ - 1] : NULL;                                                                  \
+    })

@@ -1,0 +1,58 @@
+#include "check/flow/probe.h"
+
+#include "check/flow/state.h"
+
+#define PROBE_STEPS 96
+
+static bool saves_return_address(const State *state, const Arch *arch)
+{
+    return arch->link != NO_REGISTER && state_slot_holding(state, VALUE_RETURN_ADDRESS);
+}
+
+/* Whether the code so far has given back stack that it never took. */
+static bool unwinds(const State *state, const Arch *arch, const Instruction *instruction)
+{
+    int32_t sp;
+    if (state_sp_offset(state, arch, &sp))
+        return sp > 0;
+    const Op *first = instruction->is.op_count ? instruction->ops : NULL;
+    return first && first->reg == arch->sp && (first->kind == OP_LOAD || first->base == arch->fp);
+}
+
+Probe probe(const Code *code, uint64_t address)
+{
+    const Arch *arch = code->arch;
+    const uint64_t start = address;
+    State state = state_at_entry(arch);
+    uint8_t carry = 0;
+    bool called = false;
+    for (int steps = 0; steps < PROBE_STEPS && address < code->end; steps++) {
+        Instruction instruction;
+        code_decode(code, address, false, &carry, &instruction);
+        const InstructionHead *is = &instruction.is;
+        address = instruction_end(&instruction);
+        if (is->flow == FLOW_INVALID || is->unlikely)
+            return called ? PROBE_UNCLEAR : PROBE_DATA;
+        if (is->flow == FLOW_CALL && (arch->link != NO_REGISTER || state_is_entry(&state, arch)))
+            return PROBE_FRAGMENT;
+        if (is->flow == FLOW_JUMP && is->direct && is->target > code->start && is->target < start)
+            return PROBE_FRAGMENT;
+        if (is->predicate)
+            continue;
+
+        state_step(&state, arch, &instruction);
+        called = called || is->flow == FLOW_CALL;
+        if (unwinds(&state, arch, &instruction))
+            return PROBE_FRAGMENT;
+        if (state_has_record(&state) || saves_return_address(&state, arch))
+            return PROBE_FUNCTION;
+        if (is->flow == FLOW_RETURN && !is->conditional)
+            return state_is_entry(&state, arch) ? PROBE_FUNCTION : PROBE_UNCLEAR;
+        if (is->flow == FLOW_TRAP ||
+            (is->flow == FLOW_JUMP && !is->conditional && !(is->direct && is->target >= address)))
+            break;
+        if (is->flow == FLOW_JUMP && !is->conditional)
+            address = is->target;
+    }
+    return PROBE_UNCLEAR;
+}

@@ -1,0 +1,52 @@
+/* Follows every path through one function, and notes what happens to the frame on each. */
+#pragma once
+
+#include "check/flow/code.h"
+#include "check/flow/state.h"
+
+/* A jump that takes a frame out of its function, as to a .cold part. */
+typedef struct {
+    uint64_t address;
+    State state;
+} Exit;
+typedef VECTOR(Exit) Exits;
+
+typedef void Observer(void *context, const Instruction *instruction, const State *before);
+
+typedef struct {
+    Code code;
+    bool open_ended;    /* code.end is only a limit: find where the function ends */
+    const Rows *rows;   /* NULL without CFI */
+    bool assume_frame;  /* see state_from_row */
+    const State *given; /* the frame that another function jumps in with, or NULL */
+    Exits *exits;       /* optional */
+    Observer *observe;  /* optional; sees each instruction once, in no set order */
+    void *context;
+} TraceRequest;
+
+/* Something that a trace came upon, at the first address where it did. */
+typedef struct {
+    bool found;
+    uint64_t address;
+} Event;
+
+typedef struct {
+    uint64_t end;
+    size_t instructions;
+    size_t effort; /* which bounds the time spent on a hostile file */
+
+    Event clobber;
+    Event frameless_call;
+    Event unlinked; /* where the chain runs through sp: sp moved, and no link was ever stored */
+    Event invalid;
+    Event too_complex;
+
+    bool has_record;
+    bool clobbers_own_frame; /* which no compiler does */
+    bool saves_fp;
+    bool moves_sp;
+    bool returns_cleanly; /* at least once, and always with sp and the frame register as at entry */
+    bool implausible;     /* has instructions or jumps that suggest data, or runs off its end */
+} Trace;
+
+Trace trace(const TraceRequest *request);
