@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "check/judge/program.h"
+#include "check/units/program.h"
 
 static bool is_bitcode(ByteSpan start)
 {
@@ -75,7 +75,7 @@ size_t binary_function_count(const Binary *binary)
 static const Function *judged(const Binary *binary, Unit *unit)
 {
     if (!unit->judged)
-        judge(binary, unit);
+        judge_unit(binary, unit);
     return &unit->function;
 }
 

@@ -1,4 +1,4 @@
-#include "check/judge/shortcut.h"
+#include "check/units/shortcut.h"
 
 /* How far compilers schedule other instructions between saving the frame register and setting it. */
 #define PROLOGUE_REACH 96

@@ -1,5 +1,5 @@
 /* Start-up code, found by its place and shape, so that a stripped file needs no names for it. */
-#include "check/judge/program.h"
+#include "check/units/program.h"
 
 /* All four functions of crtbegin.o fit in this on every architecture. */
 #define CRT_SIZE 512

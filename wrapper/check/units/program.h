@@ -40,7 +40,7 @@ bool partition(Binary *binary, Error *error);
 /* Marks the start-up code that needs no name to be known. */
 void mark_startup(Binary *binary);
 
-void judge(const Binary *binary, Unit *unit);
+void judge_unit(const Binary *binary, Unit *unit);
 
 /* Sets the verdict from a trace of the whole unit. */
 void judge_by_trace(const Binary *binary, Unit *unit, const Trace *trace, const Rows *rows);

@@ -1,6 +1,6 @@
 /* From what the CFI or a trace shows to a verdict, its reason and its cause. */
-#include "check/judge/program.h"
-#include "check/judge/shortcut.h"
+#include "check/units/program.h"
+#include "check/units/shortcut.h"
 #include "check/runtime_names.h"
 
 static const char CLOBBERS[] = "uses the frame register for data";
@@ -99,7 +99,7 @@ Trace trace_unit(const Binary *binary, const Unit *unit, const Rows *rows, Trace
     return second.has_record ? second : result;
 }
 
-void judge(const Binary *binary, Unit *unit)
+void judge_unit(const Binary *binary, Unit *unit)
 {
     AUTO(vector_free) Rows rows = {0};
     if (unit->fde)

@@ -1,6 +1,6 @@
 /* The state of the frame at each instruction of a function, for the sampler. */
 #include "base/text.h"
-#include "check/judge/program.h"
+#include "check/units/program.h"
 
 typedef struct {
     uint64_t address; /* holds from here to the next one */

@@ -1,7 +1,7 @@
 /* Code without CFI: where its functions start and end, what is data, and their verdicts. */
 #pragma once
 
-#include "check/judge/program.h"
+#include "check/units/program.h"
 
 typedef struct {
     uint64_t start;

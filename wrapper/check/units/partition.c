@@ -1,5 +1,5 @@
 /* Cuts each region of code into units: one for each FDE, and what gaps.c finds between them. */
-#include "check/judge/gaps.h"
+#include "check/units/gaps.h"
 
 /* Start-up code and libgcc's pieces bring a little CFI into files that were compiled without any. */
 #define STRAY_CFI_BYTES 256

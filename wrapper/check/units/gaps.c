@@ -1,4 +1,4 @@
-#include "check/judge/gaps.h"
+#include "check/units/gaps.h"
 
 #include "check/flow/probe.h"
 
