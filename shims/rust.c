@@ -16,7 +16,7 @@
 #include "launch.h"
 #include "policy/cargo_config.h"
 #include "policy/compiler.h"
-#include "rust_job.h"
+#include "rust_plan.h"
 #include "say.h"
 
 /* Set for what the shim starts, so that a shim further down knows that the work has been done. */
@@ -103,18 +103,49 @@ static int run_and_wait(char *const *argv)
 
 static int answer_version(const Config *config, const StrList *command)
 {
-    AUTO_FREE char *line = rust_version_line(config);
+    AUTO_FREE char *line = rustc_version_line(config);
     int status = run_and_wait(command->items);
     if (status == 0 && line)
         fd_write_all(STDOUT_FILENO, line, strlen(line));
     return status;
 }
 
+/* Build scripts, and the tests of the compiler that they run, are no part of the product. */
+static bool is_probe(const RustcLine *line)
+{
+    bool is_run_by_build_script = env_value("CARGO_CFG_TARGET_OS") && !env_value("CARGO_CRATE_NAME");
+    return line->emits_no_code || is_run_by_build_script ||
+           (line->crate_name && text_starts_with(line->crate_name, "build_script_"));
+}
+
+static void record_compile(const RustcPlan *plan, const StrList *command, bool succeeded)
+{
+    AUTO_FREE char *cwd = path_absolute(".");
+    AUTO_STRLIST sources = {0};
+    AUTO_STRLIST added = {0};
+    strlist_add(&sources, plan->line.source);
+    if (plan->adds_flag)
+        strlist_add(&added, RUSTC_FRAME_FLAG);
+    Outcome planned = plan->adds_flag ? OUTCOME_ADDED : OUTCOME_UNCHANGED;
+    buildlog_append(&(BuildRecord){
+        .cwd = cwd,
+        .argv = *command,
+        .language = "rust",
+        .sources = sources,
+        .output = plan->line.output,
+        .probe = is_probe(&plan->line),
+        .overrode = plan->adds_flag && plan->line.asks_to_omit,
+        .added = added,
+        .outcome = succeeded ? planned : OUTCOME_FAILED,
+        .reason = plan->reason,
+    });
+}
+
 /* The flag goes last, where it wins in old versions of rustc too; but before a `--`. */
-static int compile_crate(const RustJob *job, const StrList *command)
+static int compile_crate(const RustcPlan *plan, const StrList *command)
 {
     AUTO_STRLIST flagged = {0};
-    bool pending = job->adds_flag;
+    bool pending = plan->adds_flag;
     for (size_t i = 0; i <= command->count; i++) {
         const char *word = command->items[i];
         if (pending && (!word || text_equal(word, "--"))) {
@@ -127,7 +158,7 @@ static int compile_crate(const RustJob *job, const StrList *command)
     if (!buildlog_wanted())
         launch_in_place(flagged.items);
     int status = run_and_wait(flagged.items);
-    rust_job_record(job, command, status == 0);
+    record_compile(plan, command, status == 0);
     return status;
 }
 
@@ -151,12 +182,12 @@ static int stand_in(char **argv)
         say_error("%s", error.message);
         return W_EXITCODE(EXIT_BAD_SETTINGS, 0);
     }
-    AUTO(rust_job_free) RustJob job = {0};
-    rust_job_plan(&job, &config, arguments);
-    if (job.line.source)
-        return compile_crate(&job, &command);
+    AUTO(rustc_plan_free) RustcPlan plan = {0};
+    rustc_plan(&plan, &config, arguments);
+    if (plan.line.source)
+        return compile_crate(&plan, &command);
     /* For cargo alone: some build scripts refuse a version with more lines than they know. */
-    if (job.line.asks_version && (is_wrapper(argv[0]) || parent_is_cargo()))
+    if (plan.line.asks_version && (is_wrapper(argv[0]) || parent_is_cargo()))
         return answer_version(&config, &command);
     launch_in_place(command.items);
 }

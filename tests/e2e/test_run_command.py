@@ -90,7 +90,7 @@ def test_summary_counts_languages_overrides_fallbacks_and_skips():
     assert (report["compiles"], report["with_frame_pointers"], report["overridden"]) == (5, 3, 1)
     assert [entry["path"] for entry in report["fallbacks"]] == [str(INPUTS / "asm_rbp.c")]
     assert list(report["unchanged"].values()) == [1]
-    assert report["config_files"] == [str(Path("fpcc.ini").absolute())]
+    assert report["config"] == [str(Path("fpcc.ini").absolute())]
     assert verdicts("a.o", "b.o", "c.o") == dict.fromkeys(["caller", "cxx_caller", "fortran_caller_"], "framed")
     assert verdicts("vendor/d.o") == {"caller": "frameless"}
 

@@ -80,32 +80,32 @@ TEST(setuptools_keys_go_into_the_users_sections)
     assert_string_equal(twice, once);
 }
 
-static void add(Summary *summary, const char *fields)
+static void add(BuildSummary *summary, const char *fields)
 {
     AUTO_FREE char *line = xasprintf("{'cwd': '/w', %s}", fields);
     for (char *quote = line; (quote = strchr(quote, '\''));)
         *quote = '"';
-    summary_add_line(summary, line, strlen(line));
+    build_summary_add_line(summary, line, strlen(line));
 }
 
 TEST(a_ccache_lookup_counts_only_without_a_compile)
 {
-    AUTO_SUMMARY summary = {0};
+    AUTO_BUILD_SUMMARY summary = {0};
     add(&summary, "'outcome': 'added', 'language': 'c', 'sources': ['hit.c'], 'lookup': true");
     add(&summary, "'outcome': 'added', 'language': 'c', 'sources': ['miss.c'], 'lookup': true");
     add(&summary, "'outcome': 'added', 'language': 'c', 'sources': ['miss.c']");
     add(&summary, "'outcome': 'unchanged', 'language': 'c', 'sources': ['skipped.c'], 'lookup': true");
-    summary_finish(&summary);
+    build_summary_finish(&summary);
     assert_int_equal(summary.compiles, 3);
     assert_int_equal(summary.from_ccache, 2);
-    assert_int_equal(summary_covered(&summary), 2);
+    assert_int_equal(build_summary_covered(&summary), 2);
 }
 
 TEST(odd_lines_are_counted_and_passed_over)
 {
-    AUTO_SUMMARY summary = {0};
-    summary_add_line(&summary, "{\"outcome\": \"add", 16);
-    summary_add_line(&summary, "[]", 2);
+    AUTO_BUILD_SUMMARY summary = {0};
+    build_summary_add_line(&summary, "{\"outcome\": \"add", 16);
+    build_summary_add_line(&summary, "[]", 2);
     add(&summary, "'outcome': 'unheard of'");
     add(&summary, "'outcome': 'added', 'language': 'c', 'sources': [1, 'a.c'], 'argv': 2");
     assert_int_equal(summary.unreadable_lines, 3);

@@ -18,7 +18,7 @@ static json_t *tallies_json(const Tallies *tallies)
     return object;
 }
 
-static json_t *fallbacks_json(const Summary *summary)
+static json_t *fallbacks_json(const BuildSummary *summary)
 {
     json_t *list = json_array();
     VECTOR_EACH (fallback, &summary->fallbacks)
@@ -27,7 +27,7 @@ static json_t *fallbacks_json(const Summary *summary)
     return list;
 }
 
-static json_t *outputs_json(const Summary *summary)
+static json_t *outputs_json(const BuildSummary *summary)
 {
     json_t *list = json_array();
     VECTOR_EACH (output, &summary->outputs)
@@ -49,7 +49,7 @@ static json_t *pythons_json(const RunResult *result)
 
 void report_run_json(FILE *out, const RunResult *result)
 {
-    const Summary *summary = &result->summary;
+    const BuildSummary *summary = &result->summary;
     int status = result->status;
     const struct {
         const char *key;
@@ -62,7 +62,7 @@ void report_run_json(FILE *out, const RunResult *result)
         {"signal", WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null()},
         {"compiles", json_count(summary->compiles)},
         {"languages", tallies_json(&summary->languages)},
-        {"with_frame_pointers", json_count(summary_covered(summary))},
+        {"with_frame_pointers", json_count(build_summary_covered(summary))},
         {"overridden", json_count(summary->overridden)},
         {"unchanged", tallies_json(&summary->unchanged)},
         {"fallbacks", fallbacks_json(summary)},
@@ -74,7 +74,7 @@ void report_run_json(FILE *out, const RunResult *result)
         {"notes", json_text_list(&summary->notes)},
         {"advice", json_text_list(&result->advice)},
         {"unreadable_lines", json_count(summary->unreadable_lines)},
-        {"config_files", json_text_list(&result->request.config->files)},
+        {"config", json_text_list(&result->request.config->files)},
     };
     json_t *document = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)

@@ -42,7 +42,7 @@ static void print_idle(FILE *out, const RunResult *result)
 
 static void print_headline(FILE *out, const RunResult *result)
 {
-    const Summary *summary = &result->summary;
+    const BuildSummary *summary = &result->summary;
     if (!summary->compiles) {
         print_idle(out, result);
         return;
@@ -51,8 +51,9 @@ static void print_headline(FILE *out, const RunResult *result)
     VECTOR_EACH (language, &summary->languages)
         strbuf_printf(&languages, "%s%zu %s", languages.length ? ", " : "", language->count,
                       language_title(language->name));
-    size_t covered = summary_covered(summary);
-    bool sound = covered && !result->status && !summary->fallbacks.count && !summary_failed_outputs(summary, false);
+    size_t covered = build_summary_covered(summary);
+    bool sound =
+        covered && !result->status && !summary->fallbacks.count && !build_summary_failed_outputs(summary, false);
     print_styled(out, sound ? STYLE_GOOD : STYLE_WARNING, "fpcc run: %zu compile%s (%s), %zu with frame pointers\n",
                  summary->compiles, plural(summary->compiles), strbuf_text(&languages), covered);
 }
@@ -76,7 +77,7 @@ static int worst_first(const void *a, const void *b)
     return order ? order : strcmp(left->path, right->path);
 }
 
-static void print_outputs(FILE *out, const Summary *summary)
+static void print_outputs(FILE *out, const BuildSummary *summary)
 {
     AUTO(vector_free) VECTOR(LinkedOutput) failed = {0};
     VECTOR_EACH (output, &summary->outputs)
@@ -97,7 +98,7 @@ static void print_outputs(FILE *out, const Summary *summary)
     print_plain(out, "    Assembly, a prebuilt library or an old object may be the cause; `fpcc check` tells which.\n");
 }
 
-static void print_fallbacks(FILE *out, const Summary *summary)
+static void print_fallbacks(FILE *out, const BuildSummary *summary)
 {
     size_t count = summary->fallbacks.count;
     if (!count)
@@ -110,7 +111,7 @@ static void print_fallbacks(FILE *out, const Summary *summary)
     print_rest(out, count);
 }
 
-static void print_counts(FILE *out, const Summary *summary)
+static void print_counts(FILE *out, const BuildSummary *summary)
 {
     VECTOR_EACH (reason, &summary->unchanged)
         print_plain(out, "  %zu left alone: %s\n", reason->count, reason->name);
@@ -143,7 +144,7 @@ static void print_objection(FILE *out, const RunResult *result)
 
 void report_run_text(FILE *out, const RunResult *result)
 {
-    const Summary *summary = &result->summary;
+    const BuildSummary *summary = &result->summary;
     print_headline(out, result);
     print_status(out, result);
     for (size_t i = 0; i < summary->notes.count; i++)

@@ -46,16 +46,16 @@ RunProgress run_build(RunResult *result, const RunRequest *request, Error *error
 {
     *result = (RunResult){.request = *request};
     AUTO_ENVIRONMENT environment = {0};
-    AUTO(session_end) Session session = {0};
+    AUTO(run_session_end) RunSession session = {0};
     if (!environment_prepare(&environment, request->config, request->command, error) ||
-        !session_begin(&session, &environment, error))
+        !run_session_begin(&session, &environment, error))
         return RUN_NOT_SET_UP;
     if (!launch_and_wait(request->command->items, &result->status, error))
         return RUN_NOT_STARTED;
 
-    Summary *summary = &result->summary;
+    BuildSummary *summary = &result->summary;
     strlist_add_all(&summary->notes, &environment.notes);
-    summary_read(summary, session.log);
+    build_summary_read(summary, session.log);
     add_pythons(result, &environment);
     if (!summary->compiles && result->status == 0)
         advice_for_idle_build(request->command, summary->probes, &result->advice);
@@ -68,14 +68,14 @@ const char *run_objection(const RunResult *result)
         return NULL;
     if (result->request.require_compiles && !result->summary.compiles)
         return "nothing was compiled, and --require-compiles was given";
-    if (result->request.config->verify == VERIFY_ERROR && summary_failed_outputs(&result->summary, true))
+    if (result->request.config->verify == VERIFY_ERROR && build_summary_failed_outputs(&result->summary, true))
         return "a shared object failed the check, and verify = error";
     return NULL;
 }
 
 void run_result_free(RunResult *result)
 {
-    summary_free(&result->summary);
+    build_summary_free(&result->summary);
     VECTOR_EACH (python, &result->pythons) {
         free(python->sysconfig);
         free(python->executable);

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     RunRequest request;
     int status; /* the command's, as from waitpid */
-    Summary summary;
+    BuildSummary summary;
     VECTOR(TargetPython) pythons;
     StrList advice; /* what to do, where nothing was compiled */
 } RunResult;

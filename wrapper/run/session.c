@@ -49,10 +49,10 @@ static bool save_context(const char *directory, Error *error)
     return run_context_save(directory, &variables, error);
 }
 
-bool session_begin(Session *session, const BuildEnvironment *environment, Error *error)
+bool run_session_begin(RunSession *session, const BuildEnvironment *environment, Error *error)
 {
     const char *outer_log = env_value(RUN_LOG_VARIABLE);
-    *session = (Session){.outer_log = outer_log ? xstrdup(outer_log) : NULL};
+    *session = (RunSession){.outer_log = outer_log ? xstrdup(outer_log) : NULL};
     session->directory = store_make_temporary(RUN_DIRECTORY_PREFIX, error);
     if (!session->directory)
         return false;
@@ -94,7 +94,7 @@ static void remove_flat_directory(const char *path)
     rmdir(path);
 }
 
-void session_end(Session *session)
+void run_session_end(RunSession *session)
 {
     if (session->log && session->outer_log)
         append_lines(session->log, session->outer_log);
@@ -103,5 +103,5 @@ void session_end(Session *session)
     free(session->directory);
     free(session->log);
     free(session->outer_log);
-    *session = (Session){0};
+    *session = (RunSession){0};
 }

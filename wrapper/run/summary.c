@@ -50,7 +50,7 @@ static char *full_path(const Line *line, const char *path)
     return path_join(cwd ? cwd : "", path);
 }
 
-static void add_output(Summary *summary, const Line *line)
+static void add_output(BuildSummary *summary, const Line *line)
 {
     const char *name = text_at(line->json, "output");
     LinkedOutput output = {
@@ -72,7 +72,7 @@ static void add_output(Summary *summary, const Line *line)
     }
 }
 
-static void count_compile(Summary *summary, const Line *line, const char *path)
+static void count_compile(BuildSummary *summary, const Line *line, const char *path)
 {
     if (line->outcome == OUTCOME_FAILED) {
         summary->failed++;
@@ -88,7 +88,7 @@ static void count_compile(Summary *summary, const Line *line, const char *path)
         tally_add(&summary->unchanged, line->reason, 1);
 }
 
-static void add_source(Summary *summary, const Line *line, const char *source)
+static void add_source(BuildSummary *summary, const Line *line, const char *source)
 {
     AUTO_FREE char *path = full_path(line, source);
     bool is_lookup = flag_at(line->json, "lookup");
@@ -101,7 +101,7 @@ static void add_source(Summary *summary, const Line *line, const char *source)
         count_compile(summary, line, path);
 }
 
-static void add_python_includes(Summary *summary, const Line *line)
+static void add_python_includes(BuildSummary *summary, const Line *line)
 {
     const json_t *argv = json_object_get(line->json, "argv");
     for (size_t i = 1; i < json_array_size(argv); i++) {
@@ -112,7 +112,7 @@ static void add_python_includes(Summary *summary, const Line *line)
     }
 }
 
-static void add_sources(Summary *summary, const Line *line)
+static void add_sources(BuildSummary *summary, const Line *line)
 {
     add_python_includes(summary, line);
     const json_t *sources = json_object_get(line->json, "sources");
@@ -132,7 +132,7 @@ static Line line_of(json_t *json)
     return line;
 }
 
-static bool add_record(Summary *summary, json_t *json)
+static bool add_record(BuildSummary *summary, json_t *json)
 {
     Line line = line_of(json);
     if (line.outcome == OUTCOME_COUNT)
@@ -150,7 +150,7 @@ static bool add_record(Summary *summary, json_t *json)
     return true;
 }
 
-void summary_add_line(Summary *summary, const char *line, size_t length)
+void build_summary_add_line(BuildSummary *summary, const char *line, size_t length)
 {
     json_t *json = json_loadb(line, length, 0, NULL);
     if (!add_record(summary, json))
@@ -158,7 +158,7 @@ void summary_add_line(Summary *summary, const char *line, size_t length)
     json_decref(json);
 }
 
-void summary_finish(Summary *summary)
+void build_summary_finish(BuildSummary *summary)
 {
     for (const HashEntry *entry = NULL; (entry = hashmap_next(&summary->lookups, entry));) {
         if (!entry->value)
@@ -169,7 +169,7 @@ void summary_finish(Summary *summary)
     }
 }
 
-void summary_read(Summary *summary, const char *path)
+void build_summary_read(BuildSummary *summary, const char *path)
 {
     FILE *log = fopen(path, "re");
     if (!log) {
@@ -179,12 +179,12 @@ void summary_read(Summary *summary, const char *path)
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; (length = getline(&line, &capacity, log)) > 0;)
-        summary_add_line(summary, line, (size_t)length);
+        build_summary_add_line(summary, line, (size_t)length);
     fclose(log);
-    summary_finish(summary);
+    build_summary_finish(summary);
 }
 
-size_t summary_covered(const Summary *summary)
+size_t build_summary_covered(const BuildSummary *summary)
 {
     size_t count = summary->compiles - summary->fallbacks.count;
     VECTOR_EACH (reason, &summary->unchanged)
@@ -192,7 +192,7 @@ size_t summary_covered(const Summary *summary)
     return count;
 }
 
-size_t summary_failed_outputs(const Summary *summary, bool shared_only)
+size_t build_summary_failed_outputs(const BuildSummary *summary, bool shared_only)
 {
     size_t count = 0;
     VECTOR_EACH (output, &summary->outputs)
@@ -205,7 +205,7 @@ static void release_json(void *json)
     json_decref(json);
 }
 
-void summary_free(Summary *summary)
+void build_summary_free(BuildSummary *summary)
 {
     tallies_free(&summary->languages);
     tallies_free(&summary->unchanged);
@@ -223,5 +223,5 @@ void summary_free(Summary *summary)
     strlist_free(&summary->notes);
     hashmap_free(&summary->output_places, NULL);
     hashmap_free(&summary->lookups, release_json);
-    *summary = (Summary){0};
+    *summary = (BuildSummary){0};
 }

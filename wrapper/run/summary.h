@@ -43,20 +43,20 @@ typedef struct {
 
     HashMap output_places; /* path -> index in `outputs`, plus one */
     HashMap lookups;       /* source -> the record in which ccache asked about it, until a compile follows */
-} Summary;
+} BuildSummary;
 
-void summary_add_line(Summary *summary, const char *line, size_t length);
+void build_summary_add_line(BuildSummary *summary, const char *line, size_t length);
 
 /* Counts what ccache served from its cache. Call it after the last line. */
-void summary_finish(Summary *summary);
+void build_summary_finish(BuildSummary *summary);
 
 /* Adds every line of a log, and finishes. */
-void summary_read(Summary *summary, const char *path);
+void build_summary_read(BuildSummary *summary, const char *path);
 
 /* How many compiles got the flags. */
-size_t summary_covered(const Summary *summary);
+size_t build_summary_covered(const BuildSummary *summary);
 
-size_t summary_failed_outputs(const Summary *summary, bool shared_only);
+size_t build_summary_failed_outputs(const BuildSummary *summary, bool shared_only);
 
-void summary_free(Summary *summary);
-#define AUTO_SUMMARY AUTO(summary_free) Summary
+void build_summary_free(BuildSummary *summary);
+#define AUTO_BUILD_SUMMARY AUTO(build_summary_free) BuildSummary

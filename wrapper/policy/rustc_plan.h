@@ -1,4 +1,4 @@
-/* What one call of rustc gets, and how it is logged. */
+/* Whether one call of rustc gets its flag. */
 #pragma once
 
 #include "config/config.h"
@@ -9,14 +9,14 @@ typedef struct {
     RustcLine line;
     bool adds_flag;
     const char *reason; /* why a compile gets no flag, or NULL */
-} RustJob;
+} RustcPlan;
 
-void rust_job_plan(RustJob *job, const Config *config, char *const *arguments);
+void rustc_plan(RustcPlan *plan, const Config *config, char *const *arguments);
 
-/* Logs a compile that has ended. `command` is what the build asked for. */
-void rust_job_record(const RustJob *job, const StrList *command, bool succeeded);
+/* As compiler_flags does for the other languages. */
+void rustc_flags(const Config *config, char *const *arguments, StrList *flags);
 
 /* A line for `rustc -vV` that changes whenever the flags might, and so makes cargo rebuild; NULL if there are none. */
-char *rust_version_line(const Config *config);
+char *rustc_version_line(const Config *config);
 
-void rust_job_free(RustJob *job);
+void rustc_plan_free(RustcPlan *plan);
