@@ -78,11 +78,11 @@ static void add_distribution(Owners *owners, const Distribution *distribution, c
     package->installer = installer_of(distribution, python);
     package->manager = manager_of(distribution, python);
     package->origin = distribution->origin;
-    if (package->origin.location)
+    if (package->origin.location) {
         package->origin.location = xstrdup(package->origin.location);
-
-    if (package->origin.editable)
-        claim(owners, package->origin.location, package);
+        if (package->origin.editable)
+            claim(owners, package->origin.location, package);
+    }
     for (size_t i = 0; i < distribution->files.count; i++)
         claim(owners, distribution->files.items[i], package);
     for (size_t i = 0; i < distribution->top_level.count; i++) {

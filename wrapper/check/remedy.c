@@ -5,8 +5,7 @@
 /* Causes that no rebuild cures, whoever ships the file. */
 static const char *const BY_CAUSE[CAUSE_COUNT] = {
     [CAUSE_ASSEMBLY] = "This is hand-written assembly, no rebuild helps. Give it a frame in its source, or allow it.",
-    [CAUSE_INLINE_ASSEMBLY] = "Inline assembly takes the frame register, so no rebuild helps. "
-                              "Change it to use another register, or allow it.",
+    [CAUSE_INLINE_ASSEMBLY] = "Inline assembly takes the frame register, no rebuild helps. Change it, or allow it.",
     [CAUSE_BITCODE] = "An LTO object holds no machine code yet. Check the file that it is linked into.",
     [CAUSE_UNSUPPORTED_ARCH] = "fpcc cannot judge this architecture. Leave the file out, or allow it.",
     [CAUSE_UNREADABLE] = "This code could not be followed. Read it with objdump -d, and allow it if it is sound.",
@@ -16,8 +15,8 @@ static const char *const BY_KIND[PACKAGE_KIND_COUNT] = {
     [PACKAGE_NONE] = "Rebuild it from clean with frame pointers: put `fpcc run` before its build command.",
     [PACKAGE_DISTRIBUTION] = "Build it from its sources, with `fpcc run` before the install command.",
     [PACKAGE_INTERPRETER] = "Use Python 3.15 or later, which keeps frame pointers, or build Python under `fpcc run`.",
-    [PACKAGE_SYSTEM] = "It belongs to a system package. Allow it, rebuild that package under `fpcc run`, "
-                       "or use a system that keeps frame pointers (Fedora 38+, Ubuntu 24.04+).",
+    [PACKAGE_SYSTEM] = "It belongs to a system package: allow it, or rebuild that package under `fpcc run`. "
+                       "Fedora 38 and Ubuntu 24.04, and later ones, keep frame pointers.",
     [PACKAGE_CONDA_FILE] = "It belongs to a conda package. Allow it, or rebuild that package's recipe with "
                            "frame pointers.",
     [PACKAGE_WHEEL] = "Build the wheel from its sources, with `fpcc run` before the build command.",

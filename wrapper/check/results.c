@@ -31,7 +31,7 @@ int finding_compare(const Finding *a, const Finding *b)
 
 void results_add_error(ScanResults *results, Position position, const char *path, const char *message)
 {
-    VECTOR_PUSH(&results->errors, (ScanError){position, xstrdup(path), xstrdup(message)});
+    VECTOR_PUSH(&results->errors, (ScanError){position, xstrdup(path), xstrdup(message), false});
 }
 
 int position_compare(Position a, Position b)

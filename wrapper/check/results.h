@@ -44,6 +44,7 @@ typedef struct {
     Position position;
     char *path;
     char *message;
+    bool missing_library; /* the file itself was judged, but a library that it needs is nowhere */
 } ScanError;
 
 /* The files of one package. */

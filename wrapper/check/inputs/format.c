@@ -22,7 +22,7 @@ static const struct {
     {BYTES("!<arch>\n"), FORMAT_AR},
     {BYTES("!<thin>\n"), FORMAT_AR},
     {BYTES("PK\3\4"), FORMAT_ZIP},
-    {BYTES("PK\5\6"), FORMAT_ZIP},
+    {BYTES("PK\5\6"), FORMAT_EMPTY_ZIP},
     {BYTES("\x1f\x8b\x08"), FORMAT_GZIP},
     {BYTES("\3757zXZ\0"), FORMAT_XZ},
     {BYTES("\x5d\0\0\x80\0\xff\xff\xff\xff"), FORMAT_LZMA},
@@ -90,6 +90,12 @@ static bool is_bzip2(ByteSpan head)
     return span_starts_with(head, BYTES("BZh")) && span_starts_with(span_from(head, 4), BYTES("1AY&SY"));
 }
 
+/* macOS keeps a file's attributes beside it, as "._name". */
+static bool is_apple_double(ByteSpan head)
+{
+    return span_starts_with(head, BYTES("\0\5\x16\7"));
+}
+
 Format format_of(ByteSpan head, const char *name)
 {
     if (binary_recognises(head))
@@ -103,6 +109,9 @@ Format format_of(ByteSpan head, const char *name)
         return format;
     if (is_tar(head) || (text_ends_with(name, ".tar") && all_bytes(head, is_zero)))
         return FORMAT_TAR;
+    /* A zip may have anything in front, such as the "#!" line of a Python application. */
+    if (text_ends_with(name, ".zip") && head.size && !is_apple_double(head))
+        return FORMAT_ZIP;
     return is_cpio(head) ? FORMAT_CPIO : is_bzip2(head) ? FORMAT_BZIP2 : format;
 }
 
@@ -137,8 +146,7 @@ bool format_name_fits(ByteSpan head, const char *name, Error *error)
 {
     static const char *const packages[] = {".whl", ".deb", ".rpm", ".conda", ".tar", ".zip", NULL};
     static const char *const binaries[] = {".o", ".a", ".ko", NULL};
-    /* macOS keeps a file's attributes beside it, as "._name". */
-    if (span_starts_with(head, BYTES("\0\5\x16\7")))
+    if (is_apple_double(head))
         return true;
     AUTO_FREE char *inner = format_inner_name(name);
     bool is_package = ends_with_any(inner, packages);

@@ -10,6 +10,7 @@ typedef enum {
     FORMAT_BINARY,
     FORMAT_AR,
     FORMAT_ZIP,
+    FORMAT_EMPTY_ZIP, /* which libarchive takes for a damaged one */
     FORMAT_TAR,
     FORMAT_CPIO,
     /* Each of the rest wraps a single stream. */
@@ -22,7 +23,7 @@ typedef enum {
     FORMAT_RPM,
 } Format;
 
-/* `head` is the first 512 bytes. The name counts only for an empty tar archive, which is all zeros. */
+/* `head` is the first 512 bytes. The name counts only where they cannot tell: an empty tar, a zip behind a prefix. */
 Format format_of(ByteSpan head, const char *name);
 
 /*

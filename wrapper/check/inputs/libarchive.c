@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -18,6 +19,7 @@ typedef struct {
     Stream *input;
     uint64_t header_bytes_left; /* libarchive keeps headers in memory, and a zip's all at once */
     bool in_header;
+    bool is_sparse; /* of the current member */
     uint8_t block[STREAM_BLOCK_SIZE];
 } Session;
 
@@ -47,35 +49,44 @@ static la_int64_t on_seek(struct archive *archive, void *context, la_int64_t off
     return (la_int64_t)position;
 }
 
-static int support_whole_tar(struct archive *archive)
+/* Filters are appended, not guessed: libarchive would stack them, and what passes between them could not be counted. */
+static void choose_reader(struct archive *archive, Format format)
 {
-    archive_read_support_format_tar(archive);
-    /* Otherwise a header that was overwritten with zeros would end the archive. */
-    return archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
+    static const int filters[] = {[FORMAT_BZIP2] = ARCHIVE_FILTER_BZIP2,
+                                  [FORMAT_XZ] = ARCHIVE_FILTER_XZ,
+                                  [FORMAT_LZMA] = ARCHIVE_FILTER_LZMA,
+                                  [FORMAT_ZSTD] = ARCHIVE_FILTER_ZSTD,
+                                  [FORMAT_LZ4] = ARCHIVE_FILTER_LZ4};
+    switch (format) {
+    case FORMAT_ZIP:
+        archive_read_support_format_zip_seekable(archive);
+        archive_read_set_seek_callback(archive, on_seek);
+        break;
+    case FORMAT_TAR:
+        archive_read_support_format_tar(archive);
+        /* Otherwise a header that was overwritten with zeros would end the archive. */
+        archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
+        break;
+    case FORMAT_CPIO:
+        archive_read_support_format_cpio(archive);
+        break;
+    case FORMAT_RPM:
+        archive_read_support_filter_rpm(archive);
+        break;
+    default:
+        archive_read_append_filter(archive, filters[format]);
+    }
 }
 
 static Session *session_new(Stream *input, Format format)
 {
-    static int (*const support[])(struct archive *) = {
-        [FORMAT_ZIP] = archive_read_support_format_zip_seekable,
-        [FORMAT_TAR] = support_whole_tar,
-        [FORMAT_CPIO] = archive_read_support_format_cpio,
-        [FORMAT_BZIP2] = archive_read_support_filter_bzip2,
-        [FORMAT_XZ] = archive_read_support_filter_xz,
-        [FORMAT_LZMA] = archive_read_support_filter_lzma,
-        [FORMAT_ZSTD] = archive_read_support_filter_zstd,
-        [FORMAT_LZ4] = archive_read_support_filter_lz4,
-        [FORMAT_RPM] = archive_read_support_filter_rpm,
-    };
     Session *session = xcalloc(1, sizeof *session);
     session->input = input;
     session->archive = archive_read_new();
     if (!session->archive)
         out_of_memory();
-    support[format](session->archive);
+    choose_reader(session->archive, format);
     archive_read_set_read_callback(session->archive, on_read);
-    if (format == FORMAT_ZIP)
-        archive_read_set_seek_callback(session->archive, on_seek);
     archive_read_set_callback_data(session->archive, session);
     return session;
 }
@@ -97,6 +108,11 @@ static ssize_t produce(Stream *stream, void *buffer, size_t size)
 {
     const Session *session = stream->source;
     la_ssize_t got = archive_read_data(session->archive, buffer, size);
+    /* libarchive fills every hole but one at the end. */
+    if (got == 0 && session->is_sparse) {
+        got = (la_ssize_t)MIN(size, stream->size - stream->produced);
+        memset(buffer, 0, (size_t)got);
+    }
     if (got >= 0)
         return got;
     explain(session, &stream->error);
@@ -157,7 +173,8 @@ bool libarchive_read(Stream *stream, Format format, const MemberSink *sink, Erro
         Stream contents = {.produce = produce, .source = session, .size = SIZE_UNKNOWN};
         if (archive_entry_size_is_set(entry))
             contents.size = (uint64_t)archive_entry_size(entry);
-        bool expands = format == FORMAT_ZIP || archive_entry_sparse_count(entry) > 0;
+        session->is_sparse = archive_entry_sparse_count(entry) > 0;
+        bool expands = format == FORMAT_ZIP || session->is_sparse;
         if (!sink->take(sink->context, name ? name : "?", has_contents(entry) ? &contents : NULL, expands))
             return true;
         /* Only a zip can find its next member after a damaged one. */

@@ -166,9 +166,12 @@ static void report_missing(Loader *loader, const Loaded *asker, const char *name
 {
     AUTO_FREE char *message = xasprintf("needs %s, which the loader would not find here", name);
     AUTO_FREE char *key = xasprintf("%s %s", asker->path, name);
-    if (!hashmap_get(&loader->reported, key, strlen(key)))
-        inputs_add_error(loader->inputs, asker->path, message);
+    if (hashmap_get(&loader->reported, key, strlen(key)))
+        return;
     remember(&loader->reported, key, asker->dynamic);
+    inputs_add_error(loader->inputs, asker->path, message);
+    ScanResults *results = loader->inputs->results;
+    results->errors.items[results->errors.count - 1].missing_library = true;
 }
 
 /* A library that was scanned is not missed: it is in the same package, or another module loads it first. */

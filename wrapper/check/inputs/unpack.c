@@ -179,7 +179,7 @@ static Format read_layer(const Layer *layer)
         return read_wrapped(layer, format);
     } else if (format == FORMAT_ZIP && !layer->stream->seekable) {
         read_zip_in_memory(layer);
-    } else {
+    } else if (format != FORMAT_EMPTY_ZIP) {
         read_archive(layer, format);
     }
     return format;

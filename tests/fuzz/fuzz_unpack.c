@@ -1,0 +1,52 @@
+/* Archives, and the other readers of untrusted bytes around the checker's core. */
+#include <stdlib.h>
+
+#include "check/inputs/bounds.h"
+#include "check/inputs/search_path.h"
+#include "check/inputs/unpack.h"
+#include "target.h"
+
+static void on_binary(void *context, const char *path, Stream *contents)
+{
+    (void)path;
+    ++*(size_t *)context;
+    size_t size;
+    AUTO_FREE uint8_t *bytes = stream_read_all(contents, MIB, &size);
+    if (bytes)
+        dynamic_free(dynamic_read((ByteSpan){bytes, size}));
+}
+
+static void on_reference(void *context, const char *path, const char *name)
+{
+    (void)context;
+    if (!strstr(path, name))
+        abort();
+}
+
+static void on_package(void *context, Package *package, size_t binaries)
+{
+    if (binaries > *(size_t *)context)
+        abort();
+    package_free(package);
+}
+
+static void on_error(void *context, const char *path, const char *message)
+{
+    (void)context;
+    if (!*path || !*message)
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    size_t binaries = 0;
+    Stream input = stream_of_memory((ByteSpan){data, size});
+    unpack("input", &input, true, &(UnpackVisitor){on_binary, on_reference, on_package, on_error, &binaries});
+
+    AUTO_STRLIST cached = ld_cache_find((ByteSpan){data, size}, "libc.so.6");
+    AUTO_FREE char *text = xstrndup(size ? (const char *)data : "", size);
+    AUTO_STRLIST directories = {0};
+    search_path_add(&directories, text, "/origin", (ElfTarget){0});
+    free(origin_parse(text).location);
+    return 0;
+}

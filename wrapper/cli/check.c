@@ -1,0 +1,270 @@
+#include <getopt.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "check/baseline.h"
+#include "check/inputs/format.h"
+#include "cli/command.h"
+#include "config/config.h"
+#include "proc/task.h"
+#include "report/check.h"
+#include "report/progress.h"
+#include "report/terminal.h"
+
+#define JOBS_LIMIT 1024
+
+/* Returned by the steps of parsing when the command should go on. */
+enum { KEEP_GOING = -1 };
+
+typedef struct {
+    StrList paths;
+    StrList allow;
+    const char *python, *output, *junit, *write_allow;
+    bool json, all;
+    ScanTargets targets;
+    ScanOptions options;
+} Request;
+
+static void request_free(Request *request)
+{
+    strlist_free(&request->paths);
+    strlist_free(&request->allow);
+}
+
+enum { ALL = 256, ALLOW, DEBUG_DIR, DEEP, DEPS, HELP, JSON, JUNIT, PID, PYTHON, WRITE_ALLOW };
+
+static const struct option OPTIONS[] = {
+    {"all", no_argument, NULL, ALL},
+    {"allow", required_argument, NULL, ALLOW},
+    {"debug-dir", required_argument, NULL, DEBUG_DIR},
+    {"deep", no_argument, NULL, DEEP},
+    {"deps", no_argument, NULL, DEPS},
+    {"help", no_argument, NULL, HELP},
+    {"jobs", required_argument, NULL, 'j'},
+    {"json", no_argument, NULL, JSON},
+    {"junit", required_argument, NULL, JUNIT},
+    {"output", required_argument, NULL, 'o'},
+    {"pid", required_argument, NULL, PID},
+    {"python", required_argument, NULL, PYTHON},
+    {"write-allow", required_argument, NULL, WRITE_ALLOW},
+    {0},
+};
+
+static int take_jobs(Request *request, const char *text)
+{
+    char *end;
+    unsigned long jobs = strtoul(text, &end, 10);
+    if (*end || jobs < 1 || jobs > JOBS_LIMIT)
+        return usage_error(&CHECK_COMMAND, "--jobs needs a number from 1 to %d, not '%s'", JOBS_LIMIT, text);
+    request->options.threads = (unsigned)jobs;
+    return KEEP_GOING;
+}
+
+static int take_option(Request *request, int option, char **argv)
+{
+    switch (option) {
+    case ALL:
+        request->all = true;
+        break;
+    case ALLOW:
+        strlist_add(&request->allow, optarg);
+        break;
+    case DEBUG_DIR:
+        if (!path_is_directory(optarg))
+            return usage_error(&CHECK_COMMAND, "--debug-dir %s: not a directory", optarg);
+        request->options.debug_root = optarg;
+        break;
+    case DEEP:
+        request->options.deep = true;
+        break;
+    case DEPS:
+        request->targets.dependencies = true;
+        break;
+    case HELP:
+    case 'h':
+        return command_help(&CHECK_COMMAND);
+    case 'j':
+        return take_jobs(request, optarg);
+    case JSON:
+        request->json = true;
+        break;
+    case JUNIT:
+        request->junit = optarg;
+        break;
+    case 'o':
+        request->output = optarg;
+        break;
+    case PID:
+        if (request->targets.pid)
+            return usage_error(&CHECK_COMMAND, "--pid can be given only once");
+        if (!pid_parse(optarg, &request->targets.pid))
+            return usage_error(&CHECK_COMMAND, "--pid needs a process number, not '%s'", optarg);
+        break;
+    case PYTHON:
+        if (request->python)
+            return usage_error(&CHECK_COMMAND, "--python can be given only once");
+        request->python = optarg;
+        break;
+    case WRITE_ALLOW:
+        request->write_allow = optarg;
+        break;
+    default:
+        return option_error(&CHECK_COMMAND, option, argv);
+    }
+    return KEEP_GOING;
+}
+
+/* `fpcc check --junit *.so` would take the first library for the report's name. */
+static bool holds_binary(const char *path)
+{
+    ByteSpan bytes;
+    if (!path || !file_map(path, &bytes, NULL))
+        return false;
+    bool is_binary = format_of(bytes, path) != FORMAT_OTHER;
+    file_unmap(&bytes);
+    return is_binary;
+}
+
+static int parse(Request *request, int argc, char **argv)
+{
+    for (int option; (option = getopt_long(argc, argv, ":hj:o:", OPTIONS, NULL)) != -1;) {
+        int status = take_option(request, option, argv);
+        if (status != KEEP_GOING)
+            return status;
+    }
+    strlist_add_argv(&request->paths, argv + optind);
+    if (!request->paths.count && !request->python && !request->targets.pid)
+        return usage_error(&CHECK_COMMAND, "nothing to check: name a file or directory, --python or --pid");
+    const char *outputs[] = {request->output, request->junit};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++)
+        if (holds_binary(outputs[i]))
+            return usage_error(&CHECK_COMMAND, "%s is a binary or an archive; not writing a report over it",
+                               outputs[i]);
+    return KEEP_GOING;
+}
+
+static bool load_settings(const Request *request, Config *config, Error *error)
+{
+    if (!config_load(config, CONFIG_FOR_SUBCOMMAND, error))
+        return false;
+    for (size_t i = 0; i < request->allow.count; i++)
+        if (!config_add_allow(config, request->allow.items[i], error))
+            return error_prefix(error, "--allow");
+    return true;
+}
+
+static ScanResults scan_with_progress(const Request *request, const Config *config, const Interpreter *python)
+{
+    ScanProgress progress = {0};
+    AllowList *allow = allow_list_new(&config->allow);
+    ScanTargets targets = request->targets;
+    targets.paths = &request->paths;
+    targets.python = python;
+    ScanOptions options = request->options;
+    options.keep = request->all ? KEEP_ALL : request->json || request->write_allow ? KEEP_OFFENDERS : KEEP_WORST;
+    options.allow = allow;
+    options.progress = &progress;
+
+    ProgressBar *bar = progress_start(&progress);
+    ScanResults results = scan(&targets, &options);
+    progress_stop(bar);
+    allow_list_free(allow);
+    return results;
+}
+
+static bool goes_with_stderr(FILE *out)
+{
+    struct stat ours, errors;
+    return fstat(fileno(out), &ours) == 0 && fstat(STDERR_FILENO, &errors) == 0 && ours.st_dev == errors.st_dev &&
+           ours.st_ino == errors.st_ino;
+}
+
+static bool write_report(const Request *request, const CheckReport *report)
+{
+    FILE *out = output_open(request->output, stdout);
+    if (!out)
+        return false;
+    if (request->json)
+        check_print_json(out, report);
+    else
+        check_print_text(out, report, !goes_with_stderr(out));
+    return output_close(out, request->output);
+}
+
+static bool write_junit(const char *path, const CheckReport *report)
+{
+    FILE *out = output_open(path, NULL);
+    if (out)
+        check_print_junit(out, report);
+    return out && output_close(out, path);
+}
+
+static bool write_allow(const char *path, const ScanResults *results)
+{
+    size_t added;
+    Error error;
+    if (!baseline_write(path, results, &added, &error)) {
+        print_error("%s", error.message);
+        return false;
+    }
+    print_error("added %zu allow line%s to %s", added, plural(added), path);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    AUTO(request_free) Request request = {0};
+    int status = parse(&request, argc, argv);
+    if (status != KEEP_GOING)
+        return status;
+    AUTO_CONFIG config = config_defaults();
+    AUTO_INTERPRETER interpreter = {0};
+    Error error;
+    if (!load_settings(&request, &config, &error) ||
+        (request.python && !interpreter_ask(&interpreter, request.python, &error))) {
+        print_error("%s", error.message);
+        return EXIT_TROUBLE;
+    }
+
+    const Interpreter *python = request.python ? &interpreter : NULL;
+    AUTO_RESULTS results = scan_with_progress(&request, &config, python);
+    VECTOR_EACH (failure, &results.errors)
+        print_error("%s: %s", failure->path, failure->message);
+    CheckReport report = {&results, &config.files, python, request.all};
+    bool written = write_report(&request, &report);
+    written &= !request.junit || write_junit(request.junit, &report);
+    written &= !request.write_allow || write_allow(request.write_allow, &results);
+    if (!written || results.errors.count)
+        return EXIT_TROUBLE;
+    return results.tally.failing ? EXIT_FINDINGS : EXIT_PASSED;
+}
+
+const Command CHECK_COMMAND = {
+    .name = "check",
+    .summary = "Find the functions that cut stacks, in binaries, packages and directories",
+    .usage = "fpcc check [OPTIONS] PATH...\n"
+             "fpcc check [OPTIONS] --python EXE\n"
+             "fpcc check [OPTIONS] --pid N",
+    .details = "Judges whether a frame-pointer walk gets through each function. A PATH is an ELF\n"
+               "file, a static library, a wheel, a .deb, .rpm or .conda, a tar or zip archive, or\n"
+               "a directory of them. Exits 0 if all pass, 1 if a function fails, and 2 if an\n"
+               "input cannot be read or there is no machine code at all.\n"
+               "\n"
+               "  --python EXE        Check this interpreter and every extension it can import\n"
+               "  --pid N             Check every file that this process has mapped as code\n"
+               "  --deps              Also check the shared libraries that the files need\n"
+               "  --deep              Decode every function, which also finds inline assembly\n"
+               "                      that borrows the frame register\n"
+               "  --allow PATTERN     Let FILE-GLOB:FUNCTION-GLOB pass; repeatable\n"
+               "  --write-allow FILE  Add today's offenders to this fpcc.ini\n"
+               "  --debug-dir DIR     Look here for separate debug files, not in /usr/lib/debug\n"
+               "  --all               List every function, not only the offenders\n"
+               "  --json              Report as JSON\n"
+               "  -o, --output FILE   Write the report to a file\n"
+               "  --junit FILE        Also write a JUnit report\n"
+               "  -j, --jobs N        Use this many threads, not one for each core",
+    .example = "fpcc check --python python3",
+    .run = run,
+};
