@@ -1,0 +1,305 @@
+"""`fpcc check` on files and directories: its reports, remedies and exit statuses."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+import jsonschema
+import pytest
+from harness import INPUTS, ROOT, check, need, run, write
+from packages import FRAMED, FRAMELESS, bad, calling, errors, good, library, offenders, outcomes, save, tar_of, wheel_of
+
+
+def text(*arguments, status):
+    return run("fpcc", "check", *arguments, status=status).stdout
+
+
+def test_json_lists_offenders_and_all_lists_every_function():
+    save("bad.so", bad())
+    report = json.loads(text("--json", "bad.so", status=1))
+    assert (report["schema"], report["ok"], report["errors"]) == (1, False, [])
+    (file,) = report["files"]
+    assert (file["path"], file["arch"], file["ok"]) == ("bad.so", "x86_64", False)
+    assert list(file["counts"]) == ["framed", "leaf", "toolchain", "frameless", "clobbers", "unknown"]
+    (function,) = file["functions"]
+    address, size = re.search(r"(\w+) (\w+) T caller", run("nm", "-S", "bad.so").stdout).groups()
+    expected = {"name": "caller", "address": hex(int(address, 16)), "size": int(size, 16), "verdict": "frameless"}
+    assert expected.items() <= function.items()
+    assert "allowed" not in function
+    assert len(check("bad.so")["files"][0]["functions"]) == sum(file["counts"].values()) > 1
+
+
+def test_exit_statuses():
+    save("good.so", good())
+    save("bad.so", bad())
+    save("cut.so", good()[:-100])
+    assert "Passed" in text("good.so", status=0)
+    assert "Failed" in text("good.so", "bad.so", status=1)
+    done = run("fpcc", "check", "cut.so", "missing.so", "bad.so", status=2)
+    for stream in (done.stdout, done.stderr):
+        assert "cut.so: truncated" in stream
+        assert "missing.so: cannot open: No such file" in stream
+    assert "FAIL  bad.so" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ([], "nothing to check"),
+        (["--nope", "."], "unknown option --nope"),
+        (["--allow", "libm.so", "."], "did you mean 'libm.so:*'"),
+        (["--pid", "12x"], "--pid"),
+        (["--jobs", "0", "."], "--jobs"),
+        (["--debug-dir", "nowhere", "."], "nowhere"),
+        (["--python", "/bin/true"], "did not answer as Python"),
+        (["good.so", "-o", "no/such/file"], "cannot write"),
+        (["good.so", "-o", "/dev/full"], "No space left"),
+        (["good.so", "--junit", "/dev/full"], "No space left"),
+        (["--junit", "good.so", "."], "not writing a report over it"),
+    ],
+)
+def test_wrong_usage(arguments, complaint):
+    save("good.so", good())
+    assert complaint in run("fpcc", "check", *arguments, status=2).stderr
+    assert Path("good.so").read_bytes() == good()
+
+
+def test_nothing_passes_by_default():
+    write("docs/a.txt", "words\n")
+    save("empty", b"")
+    save("mac.so", b"\xcf\xfa\xed\xfe" + bytes(100))
+    os.mkfifo("pipe")
+    run("gcc", "-c", "-x", "c", "-", "-o", "data.o", input="int table[] = {1};")
+    for path, cause in {
+        "docs": "no machine code",
+        "data.o": "no machine code",
+        "docs/a.txt": "not an ELF file",
+        "empty": "empty",
+        "mac.so": "Mach-O",
+        "pipe": "not a regular file",
+    }.items():
+        report = check(path, status=2)
+        assert not report["ok"]
+        assert cause in errors(report)[path]
+
+
+def test_lto_objects_say_that_they_hold_no_code():
+    run("gcc", "-O2", "-flto", "-c", INPUTS / "call.c", "-o", "lto.o")
+    assert "LTO" in errors(check("lto.o", status=2))["lto.o"]
+    save("good.so", good())
+    assert "Check the file that it is linked into" in text(".", status=1)
+
+
+def test_a_directory_gives_each_file_once_under_its_real_name():
+    save("top/z/real.so", bad())
+    os.link("top/z/real.so", "top/z/second.so")
+    os.symlink("z/real.so", "top/a.so")
+    os.symlink("z", "top/alias")
+    os.symlink("..", "top/z/loop")
+    os.symlink("self", "top/self")
+    os.symlink("gone", "top/dangling.so")
+    os.symlink("..", "top/parent")
+    os.symlink("/", "top/root")
+    os.symlink("/proc/self", "top/proc")
+    save("elsewhere/linked.so", good())
+    os.symlink("../elsewhere", "top/outside")
+    save("beside.so", bad())
+    os.mkfifo("top/pipe.so")
+    write("top/libc.so", "/* GNU ld script */\nGROUP ( libc.so.6 )\n")
+    save("top/no_suffix", good())
+    assert outcomes(check("top", "top/z", "top/a.so", status=1)) == {
+        "top/no_suffix": True,
+        "top/z/real.so": False,
+        "top/outside/linked.so": True,
+    }
+
+
+def test_damaged_files_in_a_directory_are_not_skipped():
+    damaged = {"d/a.so": b"", "d/b.so.1.2": bytes(4096), "d/c": good()[:30], "d/d.whl": b"<html>Not found</html>"}
+    for path, data in {**damaged, "d/good.so": good(), "d/ld.so.cache": bytes(9)}.items():
+        save(path, data)
+    report = check("d", status=2)
+    assert set(errors(report)) == set(damaged)
+    assert outcomes(report) == {"d/good.so": True}
+
+
+def test_text_is_worst_first_with_demangled_names_and_sources():
+    need("g++")
+    save("a_good.so", good())
+    save("b_bad.so", bad())
+    write("shape.cc", "int other(int);\nnamespace geo {\n" + calling("area", "edge").split("\n", 1)[1] + "}\n")
+    run("g++", *FRAMELESS, "-g", "-shared", "shape.cc", "-o", "c_worst.so")
+    assert text(".", "-o", "report.txt", status=1) == ""
+    report = Path("report.txt").read_text()
+    assert [line.split()[:2] for line in report.splitlines()[:3]] == [
+        ["FAIL", "./c_worst.so"],
+        ["FAIL", "./b_bad.so"],
+        ["ok", "./a_good.so"],
+    ]
+    assert re.search(r"frameless +geo::edge\(int\) +at \S*shape.cc:4\n", report)
+    assert "`fpcc run`" in report
+    assert "\033" not in report
+
+
+def test_text_stays_short_unless_all_is_asked_for():
+    many = library("many.so", calling(*(f"f{i}" for i in range(40)))).read_bytes()
+    for i in range(30):
+        save(f"good{i}.so", good())
+    short = text(".", status=1)
+    assert len(short.splitlines()) < 30
+    assert "and 30 more\n" in short
+    assert "and 20 more that pass" in short
+    assert len(re.findall(r"frameless +f\d+", text("--all", save("copy.so", many), status=1))) >= 40
+
+
+@pytest.mark.parametrize(
+    "build",
+    [("gcc", "-c", "-ffunction-sections"), ("gcc", "-shared", "-gz"), ("gcc", "-c", "-gz"), ("clang", "-shared")],
+    ids=" ".join,
+)
+def test_source_lines(build):
+    need(build[0])
+    write("two.c", calling("first", "second"))
+    run(*build, *FRAMELESS, "-g", "two.c", "-o", "out")
+    found = offenders(check("out", status=1))
+    assert {name: (Path(f["source"]).name, f["line"]) for name, f in found.items()} == {
+        "first": ("two.c", 2),
+        "second": ("two.c", 3),
+    }
+
+
+def test_debug_dir_gives_names_and_sources_to_a_stripped_file():
+    write("hidden.c", calling("inner"))
+    run(
+        "gcc", *FRAMELESS, "-g", "-shared", "-fvisibility=hidden", "-Wl,--build-id=0xabcdef12", "hidden.c", "-o", "m.so"
+    )
+    Path("debug/.build-id/ab").mkdir(parents=True)
+    run("objcopy", "--only-keep-debug", "m.so", "debug/.build-id/ab/cdef12.debug")
+    run("strip", "m.so")
+    assert "inner" not in offenders(check("m.so", status=1))
+    assert offenders(check("m.so", "--debug-dir", "debug", status=1))["inner"]["source"].endswith("hidden.c")
+
+
+def test_debug_info_tells_assembly_that_looks_compiled():
+    run("gcc", *FRAMELESS, "-S", INPUTS / "call.c", "-o", "by_hand.S")
+    run("gcc", "-g", "-shared", "by_hand.S", "-o", "m.so")
+    assert offenders(check("m.so", status=1))["caller"]["cause"] == "assembly"
+    assert "hand-written assembly, no rebuild helps" in text("m.so", status=1)
+
+
+def test_deep_finds_inline_assembly_that_borrows_the_register():
+    source = (
+        'int other(int); int f(int x) { asm volatile("push %rbp; xor %ebp, %ebp; pop %rbp"); return other(x) + 1; }'
+    )
+    library("m.so", source, *FRAMED)
+    check("m.so", status=0)
+    assert offenders(check("--deep", "m.so", status=1))["f"]["cause"] == "inline-assembly"
+
+
+def test_each_part_of_a_wheel_gets_its_own_remedy():
+    run("gcc", "-g", "-shared", INPUTS / "asm_spin.S", "-o", "asm.so")
+    members = {"demo/m.so": bad(), "demo/asm.so": Path("asm.so").read_bytes(), "demo.libs/libblas-1a2b.so.3": bad()}
+    wheel = save("my_demo-1.2.post1-cp315-cp315t-linux_x86_64.whl", wheel_of("my_demo", "1.2.post1", members))
+    (package,) = check(wheel, status=1)["packages"]
+    remedies = {remedy["advice"].split()[2]: remedy["command"] for remedy in package["remedies"]}
+    command = "fpcc run python3.15t -m pip wheel --no-cache-dir --no-deps --no-binary my_demo my_demo==1.2.post1"
+    assert remedies == {"run`": command, "hand-written": None, "bundles": None}
+    assert f" {command}\n" in text(wheel, status=1)
+
+
+def test_metadata_cannot_put_options_into_a_command():
+    save("a.whl", wheel_of("--index-url=x", "1.0", {"m.so": bad()}))
+    assert [remedy["command"] for remedy in check("a.whl", status=1)["packages"][0]["remedies"]] == [None]
+
+
+def test_hostile_names_are_escaped_in_every_report():
+    name = b'e\x1b[2J\n<&">\xff'
+    save("m.so", bad())
+    path = os.fsdecode(name + b".so")
+    run("objcopy", b"--redefine-sym=caller=" + name, "m.so", path)
+    done = run("fpcc", "check", path, "--junit", "junit.xml", status=1)
+    assert 'e\\x1b[2J\\x0a<&">\\xff' in done.stdout
+    assert "\033" not in done.stdout
+    assert list(offenders(check(path))) == [name.decode(errors="replace")]
+    assert '<&">' in ElementTree.parse("junit.xml").find(".//failure").text
+
+
+def test_junit_has_a_case_for_each_file_and_error():
+    save("a.whl", wheel_of("demo", "1.0", {"good.so": good(), "bad.so": bad(), "cut.so": good()[:999]}))
+    text("a.whl", "--junit", "junit.xml", status=2)
+    suite = ElementTree.parse("junit.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert {case.get("name"): [child.tag for child in case] for case in suite} == {
+        "a.whl!good.so": [],
+        "a.whl!bad.so": ["failure"],
+        "a.whl!cut.so": ["error"],
+    }
+    assert "caller" in suite.find(".//failure").text
+    assert "demo==1.0" in suite.find(".//failure").text
+
+
+def closed(schema):
+    """The published schema lets later versions add keys; this one finds any that it does not describe."""
+    if not isinstance(schema, dict):
+        return schema
+    nested = {key: closed(value) for key, value in schema.items()}
+    return {**nested, "additionalProperties": False} if schema.get("type") == "object" else nested
+
+
+def test_reports_follow_the_published_schema():
+    need("g++")
+    schema = json.loads((ROOT / "docs/check-report.schema.json").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    validator = jsonschema.Draft202012Validator(closed(schema))
+    library("in/cxx.so", calling("f"), "-g", compiler="g++", language="c++")
+    library("in/stripped.so", calling("f"), "-s", "-fvisibility=hidden")
+    run("gcc", "-flto", "-c", INPUTS / "call.c", "-o", "in/lto.o")
+    run("gcc", "-c", INPUTS / "asm_spin.S", "-o", "in/asm.o")
+    save("in/a.whl", wheel_of("demo", "1.0", {"demo/m.so": bad(), "demo.libs/b.so": bad(), "cut.so": bad()[:99]}))
+    write("fpcc.ini", "[check]\nallow = b.so:*\n")
+    report = check("in", status=2)
+    for real in (report, json.loads(text("--json", "in/cxx.so", status=1)), check("missing")):
+        validator.validate(real)
+    report["files"][0]["functions"][0]["verdict"] = "fine"
+    assert not validator.is_valid(report)
+
+
+def test_the_report_is_the_same_for_any_number_of_threads():
+    big = library("big.so", calling(*(f"f{i}" for i in range(400))), "-O1").read_bytes()
+    members = {f"m{i}.so": (big, good(), bad(), bad()[:500])[i % 4] for i in range(40)}
+    save("many.tar.gz", tar_of(members, "gz"))
+    for mode in (["--json", "--all"], []):
+        assert len({text(".", *mode, "--jobs", jobs, status=2) for jobs in (1, 2, 16)}) == 1
+
+
+def test_a_terminal_gets_colour_and_a_progress_bar():
+    save("bad.so", bad())
+    # The scan waits in this library's read until the bar has been seen.
+    source = """
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        ssize_t pread64(int fd, void *to, size_t size, off_t at)
+        {
+            read(0, &(char){0}, 1);
+            return syscall(SYS_pread64, fd, to, size, at);
+        }"""
+    stall = library("stall/stall.so", source).resolve()
+    ours, theirs = pty.openpty()
+    options = f"{os.environ['ASAN_OPTIONS']}:verify_asan_link_order=0"
+    env = {**os.environ, "TERM": "xterm", "NO_COLOR": "", "LD_PRELOAD": str(stall), "ASAN_OPTIONS": options}
+    with subprocess.Popen(
+        ["fpcc", "check", "bad.so"], stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env=env
+    ) as child:
+        os.close(theirs)
+        shown = os.read(ours, 4096)
+        child.stdin.close()
+        while b"Failed" not in shown:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    assert child.returncode == 1
+    assert shown.startswith(b"\r\033[Kchecking [")
+    assert b"\r\033[K\033[1;31mFAIL" in shown
