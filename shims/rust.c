@@ -16,7 +16,7 @@
 #include "launch.h"
 #include "policy/cargo_config.h"
 #include "policy/compiler.h"
-#include "rust_plan.h"
+#include "policy/rustc_plan.h"
 #include "say.h"
 
 /* Set for what the shim starts, so that a shim further down knows that the work has been done. */
