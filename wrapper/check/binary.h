@@ -82,6 +82,7 @@ FrameSite binary_site(Binary *binary, uint64_t address);
 
 /*
  * Whether the function at `address` is libc's start code for a process or thread, at which every whole stack ends:
- * __libc_start_main, or code that makes both an indirect call and the thread-exit system call.
+ * __libc_start_main, code that makes both an indirect call and the thread-exit system call, or the second stage of
+ * musl's __libc_start_main. Not thread-safe.
  */
 bool binary_starts_thread(Binary *binary, uint64_t address);

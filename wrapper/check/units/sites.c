@@ -1,5 +1,4 @@
 /* The state of the frame at each instruction of a function, for the sampler. */
-#include "base/text.h"
 #include "check/units/program.h"
 
 typedef struct {
@@ -9,8 +8,6 @@ typedef struct {
 
 struct SiteTable {
     VECTOR(SiteChange) changes;
-    bool calls_indirectly;
-    bool exits_thread;
 };
 
 typedef struct {
@@ -71,14 +68,13 @@ static bool same_site(const FrameSite *a, const FrameSite *b)
 {
     return a->state == b->state && same_place(a->return_address, b->return_address) &&
            same_place(a->caller_fp, b->caller_fp) && a->has_cfa == b->has_cfa && a->cfa_offset == b->cfa_offset &&
-           a->is_root == b->is_root && a->function == b->function;
+           a->is_root == b->is_root;
 }
 
 static void record(void *context, const Instruction *instruction, const State *before)
 {
     const Recording *recording = context;
     const Arch *arch = recording->arch;
-    SiteTable *table = recording->table;
     FrameSite site = site_of_state(before, arch);
     const Slot *saved = state_slot_holding(before, VALUE_CALLER_FP);
     /* For a function that turns out to reuse the register, on some other path than the one followed to here. */
@@ -89,11 +85,7 @@ static void record(void *context, const Instruction *instruction, const State *b
         correct_by_row(&site, arch, row);
         site.is_root = row->return_address.kind == RULE_UNDEFINED;
     }
-    VECTOR_PUSH(&table->changes, (SiteChange){instruction->is.address, site});
-
-    table->calls_indirectly |= instruction->is.flow == FLOW_CALL && !instruction->is.direct;
-    table->exits_thread |= instruction->is.flow == FLOW_SYSTEM_CALL &&
-                           before->registers[arch->system_call_register].kind == VALUE_THREAD_EXIT;
+    VECTOR_PUSH(&recording->table->changes, (SiteChange){instruction->is.address, site});
 }
 
 /* Between its save and its restore, the frame register of a function that reuses it cannot be relied on. */
@@ -152,16 +144,6 @@ FrameSite binary_site(Binary *binary, uint64_t address)
         site.is_signal_frame = unit->fde && unit->fde->cie->signal_frame;
     }
     return site;
-}
-
-bool binary_starts_thread(Binary *binary, uint64_t address)
-{
-    Unit *unit = unit_at(binary, address);
-    if (!unit)
-        return false;
-    const SiteTable *table = site_table(binary, unit);
-    const char *name = unit->function.name;
-    return (table->calls_indirectly && table->exits_thread) || (name && text_starts_with(name, "__libc_start_main"));
 }
 
 void site_table_free(SiteTable *table)

@@ -1,7 +1,7 @@
 /* From what the CFI or a trace shows to a verdict, its reason and its cause. */
+#include "check/runtime_names.h"
 #include "check/units/program.h"
 #include "check/units/shortcut.h"
-#include "check/runtime_names.h"
 
 static const char CLOBBERS[] = "uses the frame register for data";
 static const char FRAMELESS[] = "calls without a frame";
