@@ -31,13 +31,23 @@ static int keep_if_regular(int fd)
     return -1;
 }
 
-int root_open_file(int root, const char *path)
+static int open_in_root(int root, const char *path, int flags)
 {
-    struct open_how how = {.flags = READ_FLAGS, .resolve = RESOLVE_IN_ROOT};
+    struct open_how how = {.flags = (unsigned)flags, .resolve = RESOLVE_IN_ROOT};
     int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     if (fd < 0 && (errno == ENOSYS || errno == EPERM)) /* before Linux 5.6, or under an older seccomp profile */
-        fd = openat(root, path + (path[0] == '/'), READ_FLAGS | O_NOFOLLOW);
-    return keep_if_regular(fd);
+        fd = openat(root, path + (path[0] == '/'), flags | O_NOFOLLOW);
+    return fd;
+}
+
+int root_open_file(int root, const char *path)
+{
+    return keep_if_regular(open_in_root(root, path, READ_FLAGS));
+}
+
+int root_open_directory(int root, const char *path)
+{
+    return open_in_root(root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 /* Devices are not compared, as btrfs and overlayfs show another in stat. An overlay may renumber inodes too. */

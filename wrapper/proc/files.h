@@ -6,8 +6,9 @@
 /* The root directory of a process, or -1. It stays usable after the process has ended. */
 int proc_open_root(pid_t pid);
 
-/* Opens a regular file for reading, resolving `path` and its symlinks inside `root`. Returns -1 and sets errno. */
+/* These resolve `path` and its symlinks inside `root`, or return -1 and set errno. The file must be regular. */
 int root_open_file(int root, const char *path);
+int root_open_directory(int root, const char *path);
 
 /*
  * Opens the very file behind a mapping, never another that has its name. A deleted ELF file that this user cannot

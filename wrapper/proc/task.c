@@ -48,6 +48,37 @@ bool proc_list_threads(pid_t pid, PidList *threads, Error *error)
     return true;
 }
 
+static void list_children(pid_t pid, PidList *children)
+{
+    AUTO(vector_free) PidList threads = {0};
+    AUTO_STRBUF text = {0};
+    proc_list_threads(pid, &threads, NULL);
+    VECTOR_EACH (thread, &threads) {
+        AUTO_FREE char *name = xasprintf("task/%d/children", *thread);
+        proc_read(pid, name, &text, NULL);
+    }
+    pid_t child;
+    for (char *rest = text.data, *word; (word = strsep(&rest, " "));)
+        if (pid_parse(word, &child))
+            VECTOR_PUSH(children, child);
+}
+
+void proc_list_descendants(pid_t pid, PidList *descendants)
+{
+    size_t next = descendants->count;
+    list_children(pid, descendants);
+    while (next < descendants->count)
+        list_children(descendants->items[next++], descendants);
+}
+
+bool pid_list_contains(const PidList *list, pid_t pid)
+{
+    VECTOR_EACH (item, list)
+        if (*item == pid)
+            return true;
+    return false;
+}
+
 long proc_status_number(pid_t pid, const char *key)
 {
     AUTO_STRBUF status = {0};
@@ -64,7 +95,7 @@ char stat_state(const char *text)
     return (char)(close && close[1] ? close[2] : 0);
 }
 
-static bool has_ended(pid_t thread)
+bool proc_thread_has_ended(pid_t thread)
 {
     AUTO_STRBUF text = {0};
     AUTO_FREE char *name = xasprintf("task/%d/stat", thread);
@@ -74,9 +105,9 @@ static bool has_ended(pid_t thread)
 pid_t proc_living_thread(pid_t pid)
 {
     AUTO(vector_free) PidList threads = {0};
-    if (has_ended(pid) && proc_list_threads(pid, &threads, NULL))
+    if (proc_thread_has_ended(pid) && proc_list_threads(pid, &threads, NULL))
         VECTOR_EACH (thread, &threads)
-            if (!has_ended(*thread))
+            if (!proc_thread_has_ended(*thread))
                 return *thread;
     return pid;
 }

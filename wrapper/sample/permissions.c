@@ -1,18 +1,17 @@
 #include "sample/permissions.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/process.h"
 #include "proc/task.h"
+#include "sample/perf_rings.h"
 
 #define OWNER_REMEDY "run fpcc as the process's owner, or as root"
 
@@ -44,51 +43,50 @@ static bool under_seccomp(void)
     return proc_status_number(getpid(), "Seccomp") > 0;
 }
 
-Permission perf_refusal(int number, bool attaching)
+Permission perf_refusal(int number, pid_t attached)
 {
     long paranoid = kernel_setting("perf_event_paranoid", 2);
     if (number == EACCES && paranoid > 2)
         return refused("sudo sysctl kernel.perf_event_paranoid=2", "kernel.perf_event_paranoid is %ld", paranoid);
-    if (number == EACCES && attaching)
+    if (number == EACCES && attached)
         return refused(OWNER_REMEDY, "the process is not this user's to observe");
     if ((number == EPERM || number == EACCES || number == ENOSYS) && under_seccomp())
         return refused("start the container with --cap-add PERFMON, or allow perf_event_open in its seccomp profile",
                        "a seccomp filter refuses perf_event_open");
     if (number == ENOSYS || number == ENOENT || number == ENODEV)
         return refused("use a kernel built with CONFIG_PERF_EVENTS", "this kernel has no perf events");
+    if (number == ENOMEM)
+        return refused("raise the limit with ulimit -l, or raise kernel.perf_event_mlock_kb",
+                       "perf's buffers need more locked memory than this user has left");
     if (number == EMFILE)
         return refused("raise the limit with ulimit -n", "perf needs more open files than this process may have");
     return refused("allow perf_event_open in this system's security policy", "perf_event_open: %s", strerror(number));
 }
 
-Permission ptrace_refusal(int number, bool attaching)
+Permission ptrace_refusal(int number, pid_t attached)
 {
+    long tracer = proc_status_number(attached ? attached : getpid(), "TracerPid");
+    if (tracer > 0)
+        return refused("end that debugger or strace first", "process %ld is tracing it already", tracer);
     long scope = kernel_setting("yama/ptrace_scope", 0);
     if (scope >= 3)
         return refused("set kernel.yama.ptrace_scope=1 in /etc/sysctl.d, and reboot", "kernel.yama.ptrace_scope is 3");
-    if (scope > (attaching ? 0 : 1) && geteuid() != 0)
-        return refused(attaching ? "sudo sysctl kernel.yama.ptrace_scope=0" : "sudo sysctl kernel.yama.ptrace_scope=1",
+    if (scope > (attached ? 0 : 1) && geteuid() != 0)
+        return refused(attached ? "sudo sysctl kernel.yama.ptrace_scope=0" : "sudo sysctl kernel.yama.ptrace_scope=1",
                        "kernel.yama.ptrace_scope is %ld", scope);
-    if (!attaching && proc_status_number(getpid(), "TracerPid") > 0)
-        return refused("run fpcc outside the debugger or strace", "fpcc is itself being traced");
     if (under_seccomp())
         return refused("start the container with --cap-add SYS_PTRACE, or allow ptrace in its seccomp profile",
                        "ptrace is refused, under a seccomp filter");
-    if (attaching && number == EPERM)
+    if (attached && number == EPERM)
         return refused(OWNER_REMEDY, "the process is not this user's to trace");
     return refused("allow ptrace in this system's security policy", "ptrace: %s", strerror(number));
 }
 
 Permission perf_permission(void)
 {
-    struct perf_event_attr attributes = {.size = sizeof attributes,
-                                         .type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_CPU_CLOCK,
-                                         .disabled = true,
-                                         .exclude_kernel = true,
-                                         .exclude_hv = true};
-    AUTO_CLOSE int event = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return event >= 0 ? (Permission){.allowed = true} : perf_refusal(errno, false);
+    struct perf_event_attr attributes = perf_attributes(PERF_COUNT_SW_CPU_CLOCK);
+    AUTO_CLOSE int event = perf_open(&attributes, 0, -1);
+    return event >= 0 ? (Permission){.allowed = true} : perf_refusal(errno, 0);
 }
 
 Permission ptrace_permission(void)
@@ -104,5 +102,5 @@ Permission ptrace_permission(void)
     kill(child, SIGKILL);
     close(ends[1]);
     process_wait(child);
-    return number ? ptrace_refusal(number, false) : (Permission){.allowed = true};
+    return number ? ptrace_refusal(number, 0) : (Permission){.allowed = true};
 }

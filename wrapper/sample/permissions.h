@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 typedef struct {
     bool allowed;
@@ -13,9 +14,9 @@ typedef struct {
 Permission perf_permission(void);
 Permission ptrace_permission(void);
 
-/* The same explanations for an errno that a source has met; `attaching` is for a process that is not our child. */
-Permission perf_refusal(int number, bool attaching);
-Permission ptrace_refusal(int number, bool attaching);
+/* The same explanations for an errno that a source has met; `attached` is the --pid, or 0 for our own child. */
+Permission perf_refusal(int number, pid_t attached);
+Permission ptrace_refusal(int number, pid_t attached);
 
 /* How many frames the kernel walks: kernel.perf_event_max_stack. */
 unsigned perf_depth_limit(void);

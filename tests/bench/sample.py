@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""What `fpcc sample` costs beside `perf record -g` and `perf script`, in one interleaved run.
+
+Usage: tests/bench/sample.py [--rounds N] [--python EXE]    with fpcc and perf on PATH, and a Python that has
+frame pointers (3.15), which makes a target with deep stacks and a large executable.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WORK = ROOT / "build" / "bench" / "sample"
+RATE = "999"
+
+# It times a fixed amount of work, and says when it ended.
+TARGET = """
+import json, os, sys, time
+def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+start = time.monotonic()
+for _ in range(int(sys.argv[1])):
+    json.loads(json.dumps([{"n": fib(i)} for i in range(22)] * 200))
+print(start, time.monotonic(), flush=True)
+os._exit(0)
+"""
+WORK_UNITS = 100
+
+
+@dataclass
+class Timing:
+    work: float
+    wait: float  # from the end of the target to the finished report
+
+
+def timed(command: list[str], then: list[str]) -> Timing:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1):
+        raise SystemExit(f"{command[0]} failed:\n{done.stderr}")
+    if then:
+        with (WORK / "script.txt").open("w") as output:
+            subprocess.run(then, stdout=output, check=True)
+    finished = time.monotonic()
+    start, end = map(float, done.stdout.split())
+    return Timing(end - start, finished - end)
+
+
+def compare(target: list[str], rounds: int) -> None:
+    data = str(WORK / "perf.data")
+    fpcc = ["fpcc", "sample", "--rate", RATE, "--folded", str(WORK / "stacks.txt")]
+    record = ["perf", "record", "-q", "-g", "-F", RATE, "-e", "cpu-clock:u", "-o", data]
+    script = ["perf", "script", "-i", data]
+    ways = {
+        "alone": ([], []),
+        "perf record -g, perf script": (record, script),
+        "the same, without build IDs, BPF, inlines": (
+            [*record, "--no-buildid", "--no-buildid-cache", "--no-bpf-event"],
+            [*script, "--no-inline"],
+        ),
+        "fpcc sample": (fpcc, []),
+        "fpcc sample --dwarf": ([*fpcc, "--dwarf"], []),
+        "fpcc sample --backend ptrace": ([*fpcc, "--backend", "ptrace"], []),
+    }
+    timings: dict[str, list[Timing]] = {name: [] for name in ways}
+    for _ in range(rounds):
+        for name, (before, then) in ways.items():
+            timings[name].append(timed([*before, *target], then))
+    alone = statistics.median(timing.work for timing in timings.pop("alone"))
+    print(f"The target takes {alone:.2f} s alone. Medians of {rounds} rounds at {RATE} Hz:")
+    print(f"{'':44}{'slowed by':>10}{'quartiles':>18}{'report after':>14}")
+    for name, runs in timings.items():
+        low, middle, high = (100 * (work / alone - 1) for work in statistics.quantiles(t.work for t in runs))
+        wait = statistics.median(timing.wait for timing in runs)
+        print(f"{name:44}{middle:9.1f}%{low:+10.1f} to {high:+.1f}{1000 * wait:11.0f} ms")
+
+
+def at_high_rate(python: list[str]) -> None:
+    print(f"\n{'At 10,000 Hz':16}{'samples':>9}{'lost':>7}{'distinct stacks':>17}{'peak memory':>13}")
+    report, stacks = WORK / "report.json", WORK / "stacks.txt"
+    for factor in (1, 4, 16):
+        options = ["--rate", "10000", "--json", "-o", str(report), "--folded", str(stacks)]
+        command = ["fpcc", "sample", *options, *python, str(factor * WORK_UNITS)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as fpcc:
+            megabytes = os.wait4(fpcc.pid, 0)[2].ru_maxrss / 1024
+        result, distinct = json.loads(report.read_text()), len(stacks.read_text().splitlines())
+        print(f"{f'{factor} x the work':16}{result['samples']:9}{result['lost']:7}{distinct:17}{megabytes:10.1f} MB")
+
+
+def main() -> None:
+    tools = Path(os.environ.get("FPCC_TEST_TOOLS", ROOT / "build" / "tools"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--python", default=str(tools / "python3.15" / "bin" / "python"))
+    options = parser.parse_args()
+    WORK.mkdir(parents=True, exist_ok=True)
+    python = [options.python, "-c", TARGET]
+    compare([*python, str(WORK_UNITS)], options.rounds)
+    at_high_rate(python)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""What the tests of `fpcc sample` share: the fixture programs, and reading a run's stacks."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from harness import BUILD, INPUTS, run
+
+SOURCES = INPUTS / "sample"
+FRAMES = ("-O2", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
+NO_FRAMES = ("-O2", "-fomit-frame-pointer")
+BACKENDS = ("perf", "ptrace")
+OUTPUTS = ("--json", "-o", "report.json", "--folded", "stacks.txt")
+
+# The stacks of scenarios.c, as patterns for lines of --folded.
+ROOT = r"[^[;][^;]*"  # libc's start code, whose name depends on the system
+MAIN = f"{ROOT};main"
+TRUTH = {
+    "leaf": rf"{MAIN};leaf;leaf_spin",
+    "prologue": rf"{MAIN};prologue(;tiny(;tinier(;tiniest)?)?)?",
+    "tail": rf"{MAIN};tail;framed_spin",
+    "threads": rf"{ROOT};worker;leaf_spin",
+    "main_thread_gone": rf"{ROOT};last_worker;worker;leaf_spin",
+    "child": rf"{MAIN};child;leaf_spin",
+    "signalled": rf"\[excused\] [^;]+;{MAIN};signalled;trap;\[signal\];handler;framed_spin",
+    "signalled_on_own_stack": r"\[excused\] [^;]+;(.*;)?trap;\[signal\];handler;framed_spin",
+    "signalled_in_library": r"\[broken\] [^;]+;call_clobbering;trap;\[signal\];handler;framed_spin",
+    "gap": rf"\[gapped\] [^;]+;{MAIN};gap;call_frameless;framed_spin",
+    "cut": r"\[broken\] [^;]+;call_clobbering;framed_spin",
+    "cut_above_leaf": r"\[broken\] [^;]+;call_clobbering;leaf_spin",
+    "gap_then_cut": r"\[broken\] [^;]+;call_frameless;framed_spin",
+    "assembly": r"\[broken\] [^;]+;call_from_assembly;framed_spin",
+}
+
+both_backends = pytest.mark.parametrize("backend", BACKENDS)
+
+
+@dataclass
+class Result:
+    report: dict
+    stacks: dict
+    stdout: str = ""
+    stderr: str = ""
+    status: int = 0
+
+    def count(self, pattern):
+        return sum(samples for stack, samples in self.stacks.items() if re.fullmatch(pattern, stack))
+
+    def assert_stacks(self, *patterns, percent=99):
+        """Nearly all stacks match one of the patterns, and each pattern has a fair share."""
+        # Nothing is known by construction about the loader's own work.
+        known = sum(self.stacks.values()) - self.count(r".*ld-linux.*")
+        matching = self.count("|".join(f"(?:{pattern})" for pattern in patterns))
+        shown = "\n".join(f"{samples} {stack[-300:]}" for stack, samples in self.stacks.items())
+        assert known >= 30, shown
+        assert matching * 100 >= percent * known, shown
+        for pattern in patterns:
+            assert self.count(pattern) * 10 >= known, f"{pattern}\n{shown}"
+
+    def culprit(self):
+        first = self.report["blame"][0]
+        return Path(first["module"]).name, first["function"], first["verdict"]
+
+
+def read_stacks(path="stacks.txt"):
+    lines = (line.rsplit(" ", 1) for line in Path(path).read_text().splitlines())
+    return {stack: int(samples) for stack, samples in lines}
+
+
+def read_result(**more):
+    result = Result(json.loads(Path("report.json").read_text()), read_stacks(), **more)
+    assert sum(result.stacks.values()) == result.report["samples"] == sum(result.report["stacks"].values())
+    return result
+
+
+def sample(*arguments, status=None, through=(), **options):
+    done = run(*through, "fpcc", "sample", *OUTPUTS, *arguments, status=status, **options)
+    assert done.returncode in (0, 1, 2), done.stderr
+    return read_result(stdout=done.stdout, stderr=done.stderr, status=done.returncode)
+
+
+@contextmanager
+def started(*argv, **options):
+    """A process with pipes for its input and output, which never outlives the test."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([str(word) for word in argv], **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def stat_fields(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return [None]
+
+
+def state(pid):
+    """The letter that ps shows, or None."""
+    return stat_fields(pid)[0]
+
+
+def wait_for_work(pid, seconds=0.3):
+    """Until a process has used this much more processor time."""
+    goal = int(stat_fields(pid)[11]) + seconds * os.sysconf("SC_CLK_TCK")
+    wait_until(lambda: int(stat_fields(pid)[11]) >= goal)
+
+
+def build_scenarios(output, *flags, compiler="gcc", more=()):
+    """With the code that lacks frame pointers inside it."""
+    run(compiler, *NO_FRAMES, "-c", SOURCES / "callbacks.c", "-o", f"{output}.o")
+    sources = (SOURCES / "scenarios.c", SOURCES / "no_cfi.S", f"{output}.o", *more)
+    run(compiler, *FRAMES, *flags, "-pthread", *sources, "-o", output)
+    return output
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """A directory with `scenarios`, the libraries that it calls back through, and `refuse`."""
+    place = tmp_path_factory.mktemp("programs")
+    shared = ("gcc", "-shared", "-fPIC")
+    run(*shared, *NO_FRAMES, SOURCES / "callbacks.c", "-o", place / "libbare.so")
+    run(*shared, *NO_FRAMES, SOURCES / "callbacks.c", "-o", place / "bad_plugin.so")
+    run(*shared, *FRAMES, "-DWITH_FRAME_POINTERS", SOURCES / "callbacks.c", "-o", place / "good_plugin.so")
+    run(*shared, SOURCES / "no_cfi.S", "-o", place / "libassembly.so")
+    link = (f"-L{place}", "-lbare", "-lassembly", "-pthread", "-Wl,-rpath,$ORIGIN")
+    run("gcc", *FRAMES, SOURCES / "scenarios.c", *link, "-o", place / "scenarios")
+    run("gcc", SOURCES / "refuse.c", "-o", place / "refuse")
+    return place
+
+
+@pytest.fixture
+def ordinary_user(programs, monkeypatch):
+    """Moves to a directory with the programs and fpcc that anyone may use; gives the words that drop root."""
+    with tempfile.TemporaryDirectory() as place:
+        shutil.copytree(programs, place, dirs_exist_ok=True)
+        for part in ("bin", "libexec"):
+            shutil.copytree(BUILD / part, f"{place}/{part}", symlinks=True)
+        os.chmod(place, 0o777)
+        monkeypatch.chdir(place)
+        drop = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups") if os.geteuid() == 0 else ()
+        yield (*drop, "env", f"PATH={place}/bin:/usr/bin:/bin", f"XDG_CONFIG_HOME={place}")

@@ -1,0 +1,131 @@
+"""fpcc sample --pid."""
+
+# ruff: noqa: F401, F811  (the fixtures `programs` and `ordinary_user`)
+
+import os
+import signal
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from harness import need, run
+from sampling import (
+    OUTPUTS,
+    both_backends,
+    ordinary_user,
+    programs,
+    read_result,
+    sample,
+    started,
+    wait_for_work,
+    wait_until,
+)
+
+SERVING = r"\[gapped\] libbare\.so;[^;]+;main;server;call_frameless;framed_spin"
+WORKING = r"[^;]+;worker;leaf_spin"
+CULPRIT = ("libbare.so", "call_frameless", "frameless")
+
+
+@contextmanager
+def server(program, through=()):
+    with started(*through, program, "server", 120000) as target:
+        assert target.stdout.readline() == "ready\n"
+        yield target
+        target.stdin.close()
+        assert target.wait(60) == 0
+
+
+def is_sampling(fpcc):
+    """Whether it has opened a perf event, or a traced thread's state."""
+    with suppress(FileNotFoundError):
+        links = [os.readlink(link) for link in Path(f"/proc/{fpcc.pid}/fd").iterdir()]
+        return any("perf_event" in link or link.endswith("/stat") for link in links)
+
+
+@contextmanager
+def attached(pid, backend, through=()):
+    """Samples while the block runs and a little longer, then presses Ctrl-C."""
+    with started(*through, "fpcc", "sample", *OUTPUTS, "--backend", backend, "--pid", pid) as fpcc:
+        wait_until(lambda: is_sampling(fpcc))
+        yield
+        wait_for_work(pid)
+        fpcc.send_signal(signal.SIGINT)
+        assert fpcc.wait(60) in (0, 1)
+
+
+@both_backends
+def test_old_and_new_threads_until_ctrl_c(programs, backend):
+    with server(programs / "scenarios") as target, attached(target.pid, backend):
+        wait_for_work(target.pid, 0.1)
+        target.stdin.write("x")
+        target.stdin.flush()
+    read_result().assert_stacks(SERVING, WORKING, percent=98)
+
+
+@both_backends
+def test_duration(programs, backend):
+    with server(programs / "scenarios") as target:
+        result = sample("--backend", backend, "--rate", "4000", "--duration", "0.7", "--pid", target.pid)
+        assert result.culprit() == CULPRIT
+        assert result.report["command_status"] is None
+
+
+@both_backends
+def test_the_report_comes_when_the_target_ends(programs, backend):
+    with server(programs / "scenarios") as target:
+        with started("fpcc", "sample", *OUTPUTS, "--backend", backend, "--pid", target.pid) as fpcc:
+            wait_until(lambda: is_sampling(fpcc))
+            wait_for_work(target.pid)
+            target.stdin.close()
+            assert fpcc.wait(60) == 1
+        assert read_result().culprit() == CULPRIT
+
+
+@both_backends
+def test_the_target_survives_a_killed_fpcc(programs, backend):
+    with server(programs / "scenarios") as target:
+        for _ in range(5):
+            with started("fpcc", "sample", "--backend", backend, "--rate", "50000", "--pid", target.pid) as fpcc:
+                wait_until(lambda: is_sampling(fpcc))
+                wait_for_work(target.pid, 0.02)
+            wait_for_work(target.pid, 0.02)
+            assert "TracerPid:\t0\n" in Path(f"/proc/{target.pid}/status").read_text()
+
+
+def test_ptrace_is_used_only_when_asked_for(programs):
+    with server(programs / "scenarios") as target:
+        result = sample("--duration", "1", "--pid", target.pid, through=(programs / "refuse", "perf"), status=2)
+    assert result.report["samples"] == 0
+    assert "--backend ptrace" in result.stderr
+
+
+@both_backends
+def test_deleted_files_as_an_ordinary_user(ordinary_user, backend):
+    with server("./scenarios", through=ordinary_user) as target:
+        os.remove("scenarios")
+        os.replace("good_plugin.so", "libbare.so")  # an upgrade: the same name, other code
+        with attached(target.pid, backend, through=ordinary_user):
+            pass
+    result = read_result()
+    result.assert_stacks(SERVING)
+    assert result.culprit() == CULPRIT
+
+
+@both_backends
+def test_a_process_in_a_container(programs, backend):
+    need("unshare", "mount")
+    Path("inside").mkdir()
+    script = f'mount -t tmpfs none inside && cp {programs}/* inside && exec "$@"'
+    user = () if os.geteuid() == 0 else ("--map-root-user",)
+    container = ("unshare", *user, "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", script, "sh")
+    with server("inside/scenarios", through=container) as target:
+        assert not list(Path("inside").iterdir())
+        with attached(int(Path(f"/proc/{target.pid}/task/{target.pid}/children").read_text()), backend):
+            pass
+    read_result().assert_stacks(SERVING)
+
+
+def test_a_process_that_is_gone_or_is_another_users(ordinary_user):
+    assert "No such process" in run("fpcc", "sample", "--pid", 2**31 - 1, status=2).stderr
+    foreign = os.getpid() if os.geteuid() == 0 else 1
+    assert "run as its owner" in run(*ordinary_user, "fpcc", "sample", "--pid", foreign, status=2).stderr

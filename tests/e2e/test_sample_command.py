@@ -1,0 +1,159 @@
+"""A command that fpcc starts: permissions, signals, exit statuses and limits."""
+
+# ruff: noqa: F401, F811  (the fixture `programs`)
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import run, write
+from sampling import (
+    FRAMES,
+    OUTPUTS,
+    SOURCES,
+    both_backends,
+    ordinary_user,
+    programs,
+    read_result,
+    sample,
+    started,
+    state,
+    wait_until,
+)
+
+LEAF = r"[^;]+;main;leaf;leaf_spin"
+NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}  # LeakSanitizer itself needs ptrace
+
+
+def test_ptrace_takes_over_where_perf_is_refused(programs):
+    result = sample(programs / "scenarios", "leaf", through=(programs / "refuse", "perf"), status=0)
+    assert result.report["backend"] == "ptrace"
+    result.assert_stacks(LEAF)
+
+
+@pytest.mark.parametrize(
+    ("refused", "backend", "advice"),
+    [
+        ("both", "auto", ["PERFMON", "SYS_PTRACE"]),
+        ("perf", "perf", ["PERFMON", "--backend ptrace"]),
+        ("ptrace", "ptrace", ["SYS_PTRACE"]),
+    ],
+)
+def test_a_refusal_names_the_setting_and_runs_nothing(programs, refused, backend, advice):
+    through = (programs / "refuse", refused)
+    result = sample("--backend", backend, "touch", "ran", through=through, status=2, env=NO_LEAK_CHECK)
+    assert all(words in result.stderr for words in advice), result.stderr
+    assert (result.report["ok"], result.report["backend"]) == (False, None)
+    assert not Path("ran").exists()
+
+
+@both_backends
+def test_an_ordinary_user(ordinary_user, backend):
+    result = sample("--backend", backend, "--dwarf", "./scenarios", "threads", through=ordinary_user, status=0)
+    result.assert_stacks(r"[^;]+;worker;leaf_spin")
+
+
+@both_backends
+def test_the_command_keeps_its_streams_and_its_signal_mask(backend):
+    script = "cat; echo complaint >&2; exec grep -E 'Sig(Blk|Ign)' /proc/self/status"
+    plain = run("sh", "-c", script, input="given\n")
+    result = sample("--backend", backend, "sh", "-c", script, input="given\n", status=2)
+    assert result.stdout == plain.stdout
+    assert result.stderr.startswith("complaint\n")
+    assert "too few samples" in result.stderr
+
+
+@both_backends
+@pytest.mark.parametrize(("ending", "status", "words"), [("exit 3", 3, "status 3"), ("kill $$", 143, "signal 15")])
+def test_a_failed_command_is_trouble_whatever_its_stacks(programs, backend, ending, status, words):
+    result = sample("--backend", backend, "sh", "-c", f"{programs}/scenarios leaf; {ending}", status=2)
+    assert result.report["percent_complete"] > 90
+    assert (result.report["ok"], result.report["command_status"]) == (False, status)
+    assert words in result.report["errors"][0]["message"]
+
+
+@both_backends
+def test_a_missing_command(backend):
+    assert "cannot run ./absent: No such file" in sample("--backend", backend, "./absent", status=2).stderr
+
+
+@both_backends
+def test_duration_ends_the_command_and_its_children(programs, backend):
+    script = f"{programs}/scenarios leaf 60000 & echo $!; wait"
+    result = sample("--backend", backend, "--duration", "1", "--rate", "4000", "sh", "-c", script)
+    assert "the command" not in result.stderr
+    wait_until(lambda: state(int(result.stdout)) in (None, "Z"))
+
+
+@both_backends
+def test_a_signal_to_fpcc_reaches_the_command(backend):
+    script = "trap 'echo caught; exit 0' TERM; echo ready; while :; do :; done"
+    with started("fpcc", "sample", "--backend", backend, *OUTPUTS, "sh", "-c", script) as fpcc:
+        assert fpcc.stdout.readline() == "ready\n"
+        fpcc.terminate()
+        assert fpcc.communicate(timeout=60)[0] == "caught\n"
+    assert read_result().report["command_status"] == 0
+
+
+def test_ptrace_loses_no_signal_and_breaks_no_wait():
+    run("gcc", *FRAMES, SOURCES / "waiter.c", "-o", "waiter")
+    assert sample("--backend", "ptrace", "--rate", "20000", "./waiter").stdout == "0 failed, 0 missed\n"
+
+
+def test_ptrace_keeps_job_control(programs):
+    script = f"echo $$; kill -STOP $$; touch continued; exec {programs}/scenarios leaf"
+    with started("fpcc", "sample", "--backend", "ptrace", *OUTPUTS, "sh", "-c", script) as fpcc:
+        pid = int(fpcc.stdout.readline())
+        wait_until(lambda: state(pid) == "t")
+        with pytest.raises(subprocess.TimeoutExpired):
+            fpcc.wait(0.3)
+        assert not Path("continued").exists()
+        os.kill(pid, signal.SIGCONT)
+        assert fpcc.wait(60) == 0
+
+
+def test_lost_samples_are_counted_and_shown(programs):
+    options = ("--backend", "perf", "--rate", "10000", "--dwarf")
+    script = f"echo $$; read go; exec {programs}/scenarios leaf 400"
+    with started("fpcc", "sample", *options, "sh", "-c", script, stderr=subprocess.PIPE) as fpcc:
+        pid = int(fpcc.stdout.readline())
+        fpcc.send_signal(signal.SIGSTOP)  # as good as a machine too busy to run it
+        fpcc.stdin.write("go\n")
+        fpcc.stdin.flush()
+        wait_until(lambda: state(pid) == "Z")
+        fpcc.send_signal(signal.SIGCONT)
+        words = fpcc.communicate(timeout=60)[1].splitlines()[0].split()
+    assert words[-1] == "lost"
+    assert 3000 < int(words[0]) + int(words[-2]) < 6000
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the program is i386")
+@both_backends
+def test_a_32_bit_program_is_not_judged(backend):
+    loop = "mov $1000000000, %ecx\n1: dec %ecx\njnz 1b\nmov $1, %eax\nxor %ebx, %ebx\nint $0x80\n"
+    run("gcc", "-m32", "-nostdlib", "-static", write("loop.s", f".globl _start\n_start: {loop}"), "-o", "loop")
+    result = sample("--backend", backend, "./loop", status=2)
+    assert result.report["foreign"] > 0
+    assert "32-bit" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "give a command"),
+        (["--pid", "1", "true"], "not both"),
+        (["--pid", "1x"], "number of a process"),
+        (["--pid", "1", "--python-names"], "-X perf"),
+        (["--rate", "0", "true"], "--rate takes a number"),
+        (["--min", "nan", "true"], "--min takes a number"),
+        (["--backend", "gdb", "true"], "auto, perf or ptrace"),
+        (["--allow", "libm", "true"], "libm"),
+        (["--fold"], "needs a value"),
+        (["--folded", "absent/stacks.txt", "touch", "ran"], "absent/stacks.txt: cannot write"),
+    ],
+)
+def test_wrong_usage(arguments, words):
+    assert words in run("fpcc", "sample", *arguments, status=2).stderr
+    assert not Path("ran").exists()

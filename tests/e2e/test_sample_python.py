@@ -1,0 +1,96 @@
+"""Python's names between the native frames, and other generated code."""
+
+import os
+from pathlib import Path
+
+import pytest
+from harness import conda_python, run, write
+from sampling import FRAMES, SOURCES, both_backends, sample, started
+
+SCRIPT = """
+import os, sys, time
+
+def hot():
+    end = time.process_time() + 0.3
+    while time.process_time() < end:
+        for i in range(50000):
+            pass
+
+def descend(depth):
+    return descend(depth - 1) if depth else hot()
+
+print(os.getpid(), flush=True)
+if "fork" in sys.argv and os.fork():
+    print(os.wait()[0])
+else:
+    descend(int(sys.argv[1]))
+if "wait" in sys.argv:
+    while True:
+        hot()
+"""
+
+
+def python_script(version, *arguments):
+    return (conda_python(version), "-S", write("script.py", SCRIPT), *arguments)
+
+
+def hot_stacks(result):
+    return {stack: samples for stack, samples in result.stacks.items() if "py::hot:" in stack}
+
+
+def share(stacks, condition):
+    assert sum(stacks.values()) >= 30
+    return sum(samples for stack, samples in stacks.items() if condition(stack)) / sum(stacks.values())
+
+
+@both_backends
+def test_names_reach_past_the_kernels_limit_and_leave_no_files(backend):
+    result = sample("--backend", backend, "--python-names", "--dwarf", *python_script("3.15", 45, "fork"))
+    whole = share(hot_stacks(result), lambda s: s.count("py::descend:") == 46 and ";main;" in s and s[0] != "[")
+    assert whole >= 0.95
+    assert max(stack.count(";") for stack in result.stacks) > 127
+    assert result.report["dwarf"]["complete_matching"] >= 0.99 * result.report["stacks"]["complete"]
+    pids = result.stdout.split()
+    assert len(pids) == 2
+    assert not [pid for pid in pids if Path(f"/tmp/perf-{pid}.map").exists()]
+
+
+def test_dwarf_steps_through_trampolines_and_blames_the_interpreter():
+    result = sample("--python-names", "--dwarf", *python_script("3.13", 3), status=1)
+    assert result.report["dwarf"]["percent_finished"] >= 95
+    assert result.culprit()[0] == "python3.13"
+    assert result.report["forecast"][0]["name"] == "python3.13"
+
+
+def test_a_map_that_the_user_asked_for_is_used_and_kept():
+    result = sample("--python-names", *python_script("3.15", 1), env={"PYTHONPERFSUPPORT": "1"})
+    os.remove(f"/tmp/perf-{result.stdout.strip()}.map")
+    assert hot_stacks(result)
+
+
+def test_the_map_of_a_running_python_is_used():
+    python, *arguments = python_script("3.15", 1, "wait")
+    with started(python, "-X", "perf", *arguments) as target:
+        target.stdout.readline()
+        result = sample("--pid", target.pid, "--duration", "0.5", "--rate", "4000")
+    os.remove(f"/tmp/perf-{target.pid}.map")
+    assert share(result.stacks, lambda stack: "py::hot:" in stack) > 0.9
+
+
+@both_backends
+@pytest.mark.parametrize("kind", ["named", "nameless", "trampoline"])
+def test_generated_code(backend, kind):
+    run("gcc", *FRAMES, SOURCES / "jit.c", "-o", "jit")
+    result = sample("--backend", backend, "--dwarf", "./jit", kind)
+    if kind == "nameless":
+        result.assert_stacks(r"\[broken\] \[generated\];\[generated\];spin")
+        assert result.culprit() == ("[generated]", None, "unknown")
+        return
+    os.remove(result.stdout.strip())
+    dwarf = result.report["dwarf"]
+    if kind == "named":
+        result.assert_stacks(r'[^;]+;main;made: <at> "run" & \\x1[bB]\[time;spin')
+        assert dwarf["percent_finished"] < 10
+    else:  # Python 3.12's, which hides its caller from the chain
+        result.assert_stacks(r"[^;]+;main;py::f:a\.py;spin")
+        assert dwarf["complete_matching"] >= 0.95 * result.report["samples"]

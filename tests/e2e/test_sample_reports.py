@@ -1,0 +1,148 @@
+"""What a run says: thresholds, the comparison with DWARF, the forecast, and each kind of output."""
+
+# ruff: noqa: F401, F811  (the fixture `programs`)
+
+import html
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from harness import conda_python, need, run, write
+from sampling import FRAMES, NO_FRAMES, SOURCES, both_backends, build_scenarios, programs, sample, started
+
+
+def half_broken(programs):
+    return (programs / "scenarios", "replaced", 150, programs / "scenarios", "cut", 150)
+
+
+def test_text_goes_to_standard_error_and_json_to_standard_output(programs):
+    text = run("fpcc", "sample", "--dwarf", "--", *half_broken(programs), status=1)
+    assert text.stdout == ""
+    for line in (
+        r"\d+ samples by perf at 999 Hz",
+        r"  broken +\d+ +\d+\.\d%",
+        rf" *\d+\.\d%  {programs}/libbare\.so",
+        r" +\d+  clobbers   call_clobbering",
+        r" +Rebuild it .*fpcc run.*",
+        r"Forecast: rebuild libbare\.so: \d+\.\d% → \d+\.\d%.*",
+        r"Failed: \d+\.\d% of \d+ stacks are complete \(95% needed\)\.",
+    ):
+        assert re.search(f"^{line}$", text.stderr, re.MULTILINE), f"{line}\n{text.stderr}"
+    done = run("fpcc", "sample", "--json", "--min", "20", *half_broken(programs), status=0)
+    report = json.loads(done.stdout)
+    assert (done.stderr, report["schema"], report["ok"], report["lost"]) == ("", 1, True, 0)
+    assert list(report["stacks"]) == ["complete", "gapped", "broken", "truncated", "excused"]
+    assert report["percent_complete"] == pytest.approx(100 * report["stacks"]["complete"] / report["samples"], abs=1)
+
+
+def test_excused_stacks_are_left_out_but_must_not_be_too_many(programs):
+    write("fpcc.ini", "[check]\nallow = libbare.so:call_clob*\n")
+    report = sample("--min-judged", "20", *half_broken(programs), status=0).report
+    assert report["percent_complete_all"] < 80 < report["percent_complete"]
+    assert report["excused"][0]["function"] == "call_clobbering"
+    assert report["config"] == [os.path.abspath("fpcc.ini")]
+    assert "80% are needed" in sample("--min-judged", "80", *half_broken(programs), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("scenario", "status", "problem"), [("leaf", 0, None), ("cut", 1, "failure"), ("x", 2, "error")]
+)
+def test_junit(programs, scenario, status, problem):
+    run("fpcc", "sample", "--junit", "junit.xml", programs / "scenarios", scenario, status=status)
+    (case,) = ElementTree.parse("junit.xml").iter("testcase")
+    assert [child.tag for child in case if child.tag != "system-out"] == ([problem] if problem else [])
+    assert ("call_clobbering" in "".join(case.itertext())) == (scenario == "cut")
+
+
+@both_backends
+@pytest.mark.parametrize("scenario", ["prologue", "threads", "signalled", "sorting"])
+def test_dwarf_finishes_and_agrees_with_complete_stacks_only(programs, backend, scenario):
+    report = sample("--backend", backend, "--dwarf", programs / "scenarios", scenario).report
+    dwarf = report["dwarf"]
+    assert dwarf["percent_finished"] >= 97
+    assert dwarf["complete_matching"] == dwarf["complete_compared"] == dwarf["agreeing"]
+    assert (dwarf["percent_agreeing"] > 90) == (scenario in ("prologue", "threads"))
+
+
+def test_dwarf_never_follows_frame_pointers(programs):
+    program = build_scenarios(Path("program").absolute(), "-fno-asynchronous-unwind-tables")
+    report = sample("--dwarf", program, "tail", status=0).report
+    assert report["dwarf"]["without_cfi"] >= 0.95 * report["samples"]
+    assert report["dwarf"]["complete_matching"] <= 0.05 * report["samples"]
+
+    build_scenarios(program, "-fno-asynchronous-unwind-tables", "-g")  # now it has .debug_frame
+    assert sample("--dwarf", program, "tail", status=0).report["dwarf"]["percent_agreeing"] >= 95
+
+    report = sample("--dwarf", programs / "scenarios", "deep").report
+    assert report["dwarf"]["ran_out"] >= 0.95 * report["samples"]
+
+
+def test_the_forecast_sees_behind_the_first_culprit_and_comes_true(programs):
+    """A quarter of the time is sound, half needs one library, and a quarter needs the program's own code too."""
+    for name in ("libbare.so", "libassembly.so", "scenarios"):
+        shutil.copy(programs / name, name)
+    link = ("-L.", "-lbare", "-lassembly", "-pthread", "-Wl,-rpath,$ORIGIN")
+    run("gcc", *NO_FRAMES, SOURCES / "scenarios.c", *link, "-o", "bare")
+    command = ("sh", "-c", "./scenarios leaf 150; ./scenarios gap 300; ./bare gap 150")
+    forecast = sample("--dwarf", *command, status=1).report["forecast"]
+    assert [step["module"] for step in forecast[:2]] == [os.path.abspath(name) for name in ("libbare.so", "bare")]
+    assert forecast[1]["percent_complete"] >= 97
+    shutil.copy(programs / "good_plugin.so", "libbare.so")
+    assert sample(*command).report["percent_complete"] == pytest.approx(forecast[0]["percent_complete"], abs=5)
+
+
+def test_memory_does_not_follow_the_length_of_the_run(programs):
+    def peak_kilobytes(milliseconds):
+        command = ("--rate", "10000", "--folded", "stacks.txt", programs / "scenarios", "prologue", milliseconds)
+        environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"}
+        with started("fpcc", "sample", "-o", "report.txt", *command, env=environment) as fpcc:
+            return os.wait4(fpcc.pid, 0)[2].ru_maxrss
+
+    # The samples of the longer run alone are 40 MB.
+    assert peak_kilobytes(2000) < peak_kilobytes(400) + 15000
+
+
+def open_in_chromium():
+    need("chromium")
+    shutil.copy(SOURCES / "probe.html", ".")
+    offline = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+    flags = ("--headless", "--no-sandbox", "--disable-gpu", "--no-first-run", "--allow-file-access-from-files")
+    page = run("chromium", *flags, *offline, "--user-data-dir=browser", "--dump-dom", Path("probe.html").absolute())
+    return json.loads(html.unescape(re.search("<pre>(.+?)</pre>", page.stdout)[1]))
+
+
+def test_flame_graph_in_a_browser(programs):
+    write("script.py", "def hot():\n    sum(i for i in range(3000000))\nhot()\n")
+    scenarios = "; ".join(f"{programs}/scenarios {name} 100" for name in ("tail", "cut", "leaf"))
+    command = f"{scenarios}; {conda_python('3.15')} -S script.py"
+    sample("--python-names", "--flamegraph", "graph.svg", "sh", "-c", command)
+    assert not re.search(r"href|src=|url\(|@import", Path("graph.svg").read_text())
+    seen = open_in_chromium()
+
+    def frame(name, view="first"):
+        return max((f for f in seen[view] if f["name"].startswith(name)), key=lambda f: f["width"])
+
+    assert frame("leaf")["x"] < frame("Py_BytesMain")["x"] < frame("tail")["x"]
+    heading, culprit = frame("[broken] libbare.so"), frame("call_clobbering")
+    assert (culprit["x"], culprit["y"] > heading["y"]) == (heading["x"], True)
+    strongest = {
+        name: "rgb"[max(range(3), key=frame(name)["colour"].__getitem__)] for name in ("call_c", "main", "py::")
+    }
+    assert strongest == {"call_c": "r", "main": "g", "py::": "b"}
+    assert re.fullmatch(r"\d+ \(\d+\.\d%\)  libbare\.so  call_clobbering", seen["hover"])
+    assert [f["name"] for f in seen["zoomed"]] == ["all", "[broken] libbare.so", "call_clobbering", "framed_spin"]
+    assert frame("call_clobbering", "zoomed")["width"] == frame("all")["width"]
+    assert seen["last"] == seen["first"]
+    assert not [f for f in seen["first"] if f["overflows"]]
+
+
+def test_flame_graph_escapes_names_and_may_be_empty():
+    run("gcc", *FRAMES, SOURCES / "jit.c", "-o", "jit")
+    os.remove(sample("--flamegraph", "graph.svg", "./jit", "named").stdout.strip())
+    assert 'made; <at> "run" & \\x1b[time' in "".join(ElementTree.parse("graph.svg").getroot().itertext()).lower()
+    sample("--flamegraph", "graph.svg", "./absent", status=2)
+    assert "0 samples" in "".join(ElementTree.parse("graph.svg").getroot().itertext())

@@ -1,0 +1,158 @@
+"""Both sources, on programs whose true stacks are known by construction."""
+
+# ruff: noqa: F401, F811  (the fixture `programs`)
+
+from pathlib import Path
+
+import pytest
+from harness import INPUTS, need, run
+from sampling import FRAMES, MAIN, SOURCES, TRUTH, both_backends, build_scenarios, programs, sample
+
+CULPRITS = {
+    "signalled_in_library": ("libbare.so", "call_clobbering", "clobbers"),
+    "gap": ("libbare.so", "call_frameless", "frameless"),
+    "cut": ("libbare.so", "call_clobbering", "clobbers"),
+    "cut_above_leaf": ("libbare.so", "call_clobbering", "clobbers"),
+    "gap_then_cut": ("libbare.so", "call_frameless", "frameless"),
+    "assembly": ("libassembly.so", "call_from_assembly", "clobbers"),
+}
+FAST = ("--rate", "2000")
+
+
+@both_backends
+@pytest.mark.parametrize("scenario", TRUTH)
+def test_class_and_culprit(programs, backend, scenario):
+    result = sample("--backend", backend, *FAST, programs / "scenarios", scenario)
+    result.assert_stacks(TRUTH[scenario])
+    assert result.report["backend"] == backend
+    if scenario in CULPRITS:
+        assert (result.status, result.culprit()) == (1, CULPRITS[scenario])
+    elif "signalled" not in scenario:
+        assert result.status == 0
+
+
+@both_backends
+@pytest.mark.parametrize(("scenario", "callback"), [("sorting", "compare"), ("exiting", "exit_handler")])
+def test_a_callback_from_libc_is_not_at_the_root(programs, backend, scenario, callback):
+    """This needs a libc without frame pointers, such as Debian's."""
+    result = sample("--backend", backend, *FAST, programs / "scenarios", scenario, status=1)
+    result.assert_stacks(rf"\[broken\] libc\.so\.6;[^;]+;{callback};framed_spin")
+
+
+@pytest.fixture(scope="session", params=["gcc -static", "musl-gcc", "musl-gcc -static", "clang -no-pie"])
+def other_build(request, tmp_path_factory):
+    compiler, *flags = request.param.split()
+    need(compiler)
+    if compiler != "clang":
+        return build_scenarios(tmp_path_factory.mktemp("build") / "scenarios", *flags, compiler=compiler)
+    output = tmp_path_factory.mktemp("build") / "scenarios"
+    sources = (SOURCES / "scenarios.c", "-Wl,--unresolved-symbols=ignore-all")
+    run(compiler, *FRAMES, *flags, "-pthread", *sources, "-o", output)
+    return output
+
+
+@both_backends
+@pytest.mark.parametrize("scenario", ["prologue", "threads", "signalled"])
+def test_other_compilers_and_c_libraries(other_build, backend, scenario):
+    sample("--backend", backend, *FAST, other_build, scenario).assert_stacks(TRUTH[scenario])
+
+
+@both_backends
+@pytest.mark.parametrize("compiler", ["gcc", "musl-gcc"])
+def test_a_stripped_static_program_has_a_root_and_callbacks_do_not(backend, compiler):
+    need(compiler)
+    program = build_scenarios(Path("program").absolute(), "-static", "-s", compiler=compiler)
+    for scenario, stacks in (("leaf", r"(program\+0x\w+;?){4}"), ("exiting", r"\[(broken|gapped)\] program;.*")):
+        sample("--backend", backend, *FAST, program, scenario).assert_stacks(stacks)
+
+
+@both_backends
+def test_exceptions(backend):
+    run("g++", *FRAMES, SOURCES / "exceptions.cpp", "-o", "program")
+    sample("--backend", backend, *FAST, "./program", status=0).assert_stacks(
+        rf"{MAIN};attempt\([^;]*;guarded\(\)[^;]*;Guard::~Guard\(\);spin\(\)", rf"{MAIN};attempt\([^;]*;spin\(\)"
+    )
+    throwing = sample("--backend", backend, *FAST, "./program", "always", status=1)
+    assert throwing.culprit()[0].startswith(("libgcc_s", "libstdc++"))
+    assert not [entry for entry in throwing.report["blame"] if entry["module"].endswith("/program")]
+
+
+@both_backends
+def test_a_library_in_the_place_of_a_closed_one(programs, backend):
+    plugins = (programs / "good_plugin.so", programs / "bad_plugin.so")
+    result = sample("--backend", backend, *FAST, programs / "scenarios", "plugins", 200, *plugins, status=1)
+    calls = f"{MAIN};plugins;call_frameless;framed_spin"
+    result.assert_stacks(calls, rf"\[gapped\] bad_plugin\.so;{calls}")
+
+
+@both_backends
+@pytest.mark.parametrize("scenario", ["replaced", "replaced_by_thread"])
+def test_exec(programs, backend, scenario):
+    program = programs / "scenarios"
+    result = sample("--backend", backend, *FAST, program, scenario, 200, program, "cut", 200, status=1)
+    result.assert_stacks(rf"{MAIN};{scenario};leaf_spin", TRUTH["cut"])
+
+
+@both_backends
+def test_the_vdso_is_a_module(programs, backend):
+    result = sample("--backend", backend, "--dwarf", "--allow", "libc.so*:*", programs / "scenarios", "clock_reader")
+    result.assert_stacks(rf".*{MAIN};clock_reader(;.*)?")
+    assert result.count(r".*clock_reader;[^;]*clock_gettime;.+") > 0
+    assert result.report["dwarf"]["percent_finished"] >= 95
+
+
+def test_depth_is_no_fault(programs):
+    limited = sample("--backend", "perf", programs / "scenarios", "deep", status=2)
+    limited.assert_stacks(r"\[truncated\];(descend;)+framed_spin")
+    assert "too deep" in limited.stderr
+    whole = sample("--backend", "ptrace", programs / "scenarios", "deep", status=0)
+    whole.assert_stacks(rf"{MAIN};deep;(descend;){{5001}}framed_spin")
+
+
+@both_backends
+def test_allowed_code_hides_nothing(programs, backend):
+    options = ("--backend", backend, *FAST, "--allow", "libbare.so:call_frameless", "--allow", "libassembly.so:*")
+    excused = sample(*options, programs / "scenarios", "gap", status=2)
+    excused.assert_stacks(rf"\[excused\] libbare\.so;{MAIN};gap;call_frameless;framed_spin")
+    assert excused.report["unverified"] == 0
+    assert "excused" in excused.stderr
+    for scenario in ("gap_then_cut", "assembly_above_cut"):
+        beneath = sample(*options, programs / "scenarios", scenario, status=1)
+        beneath.assert_stacks(r"\[broken\] libbare\.so;call_clobbering;(gap|assembly);call_\w+;framed_spin")
+
+
+@both_backends
+def test_an_allowed_cut_is_unwound_and_one_without_cfi_is_counted(programs, backend):
+    options = ("--backend", backend, "--allow", "lib*:*", programs / "scenarios")
+    with_cfi = sample(*options, "sorting")
+    with_cfi.assert_stacks(rf"\[excused\] libc\.so\.6;{MAIN};sorting;.*;compare;framed_spin")
+    assert with_cfi.report["unverified"] == 0
+    without = sample(*options, "assembly").report
+    assert without["unverified"] >= 0.99 * without["stacks"]["excused"] > 30
+
+
+@pytest.fixture(scope="session")
+def stacks_program(tmp_path_factory):
+    output = tmp_path_factory.mktemp("stacks") / "stacks"
+    run("fpcc", "-O2", INPUTS / "stacks.c", INPUTS / "asm_spin.S", "-o", output)
+    return output
+
+
+@both_backends
+@pytest.mark.parametrize(
+    ("letter", "stacks"),
+    [
+        ("f", rf"{MAIN};outer;middle;framed_spin"),
+        ("l", rf"{MAIN};outer;middle;leaf_spin"),
+        ("m", rf"{MAIN};outer;middle(;[^;]+)?"),
+        ("a", r"\[broken\] stacks;asm_spin"),
+        ("d", None),
+    ],
+)
+def test_built_through_fpcc(stacks_program, backend, letter, stacks):
+    # These count to a fixed number, which takes a fast machine only a few hundredths of a second.
+    repeated = f"for i in 1 2 3; do {stacks_program} {letter}; done"
+    result = sample("--backend", backend, "--rate", "4000", "sh", "-c", repeated)
+    deep = {"perf": r"\[truncated\];(deep;)+framed_spin", "ptrace": rf"{MAIN};outer;middle;(deep;){{201}}framed_spin"}
+    result.assert_stacks(stacks or deep[backend], percent=97)
+    assert (letter == "a") == any(entry["module"] == str(stacks_program) for entry in result.report["blame"])

@@ -1,0 +1,237 @@
+/*
+ * Programs whose true stacks are known by construction: scenarios NAME [MILLISECONDS [ARGUMENTS...]].
+ * Each spins until a timer of processor time ends it, so a busy machine changes nothing.
+ */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "scenarios.h"
+
+volatile sig_atomic_t done;
+static long milliseconds = 250;
+static char **arguments;
+
+static void finish(int number)
+{
+    done = number;
+}
+
+static void start_timer(void)
+{
+    done = 0;
+    signal(SIGPROF, finish);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}}, NULL);
+}
+
+KEPT void leaf_spin(void)
+{
+    while (!done)
+        ;
+}
+
+KEPT void framed_spin(void)
+{
+    __asm__ volatile("" : : "r"(__builtin_frame_address(0)));
+    while (!done)
+        ;
+    NO_TAIL_CALL();
+}
+
+#define CALLER(name, call)                                                                                             \
+    KEPT void name(void)                                                                                               \
+    {                                                                                                                  \
+        call;                                                                                                          \
+        NO_TAIL_CALL();                                                                                                \
+    }
+
+CALLER(leaf, leaf_spin())
+
+/* Nearly every instruction of these is prologue or epilogue. */
+CALLER(tiniest, (void)0)
+CALLER(tinier, tiniest())
+CALLER(tiny, tinier())
+CALLER(prologue, while (!done) tiny())
+
+KEPT void hop(void)
+{
+    framed_spin();
+}
+CALLER(tail, hop())
+
+KEPT void handler(int number)
+{
+    framed_spin();
+    _exit(number == 0);
+}
+
+KEPT void trap(void)
+{
+    static int *volatile nowhere;
+    *nowhere = 0;
+}
+
+static void handle_faults(int flags)
+{
+    static char stack[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
+}
+CALLER(signalled, handle_faults(0); trap())
+CALLER(signalled_on_own_stack, handle_faults(SA_ONSTACK); trap())
+CALLER(signalled_in_library, handle_faults(0); call_clobbering(trap))
+
+KEPT int compare(const void *a, const void *b)
+{
+    framed_spin();
+    return *(const int *)a - *(const int *)b;
+}
+CALLER(sorting, qsort((int[]){3, 1, 2}, 3, sizeof(int), compare))
+
+CALLER(exit_handler, framed_spin())
+CALLER(exiting, atexit(exit_handler))
+
+KEPT void *worker(void *result)
+{
+    leaf_spin();
+    NO_TAIL_CALL();
+    return result;
+}
+
+KEPT void *sleeper(void *result)
+{
+    while (!done)
+        usleep(20000);
+    return result;
+}
+
+KEPT void threads(void)
+{
+    pthread_t started[3];
+    for (int i = 0; i < 3; i++)
+        pthread_create(&started[i], NULL, i ? worker : sleeper, NULL);
+    for (int i = 0; i < 3; i++)
+        pthread_join(started[i], NULL);
+}
+
+KEPT void *last_worker(void *result)
+{
+    worker(result);
+    exit(0);
+}
+CALLER(main_thread_gone, pthread_create(&(pthread_t){0}, NULL, last_worker, NULL); pthread_exit(NULL))
+
+KEPT void child(void)
+{
+    if (fork() == 0) {
+        start_timer();
+        leaf_spin();
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+KEPT void descend(int depth)
+{
+    if (depth)
+        descend(depth - 1);
+    else
+        framed_spin();
+    NO_TAIL_CALL();
+}
+CALLER(deep, descend(5000))
+
+CALLER(gap, call_frameless(framed_spin))
+CALLER(cut, call_clobbering(framed_spin))
+CALLER(cut_above_leaf, call_clobbering(leaf_spin))
+CALLER(gap_then_cut, call_clobbering(gap))
+CALLER(assembly, call_from_assembly(framed_spin))
+CALLER(assembly_above_cut, call_clobbering(assembly))
+CALLER(clock_reader, while (!done) clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0}))
+
+/* Each library in turn, which the loader puts where the last one was. */
+KEPT void plugins(void)
+{
+    for (char **path = arguments; *path; path++) {
+        void *library = dlopen(*path, RTLD_NOW);
+        void (*call)(void (*)(void)) = (void (*)(void (*)(void)))dlsym(library, "call_frameless");
+        start_timer();
+        call(framed_spin);
+        dlclose(library);
+    }
+}
+
+KEPT void *exec_worker(void *result)
+{
+    execv(arguments[0], arguments);
+    return result;
+}
+CALLER(replaced, leaf_spin(); exec_worker(NULL))
+CALLER(replaced_by_thread, leaf_spin(); pthread_create(&(pthread_t){0}, NULL, exec_worker, NULL); pause())
+
+/* For attaching: says when it runs, and starts a new thread for each byte of input until that ends. */
+KEPT void *reader(void *result)
+{
+    puts("ready");
+    fflush(stdout);
+    while (getchar() != EOF)
+        pthread_create(&(pthread_t){0}, NULL, worker, NULL);
+    done = 1;
+    return result;
+}
+CALLER(server, pthread_create(&(pthread_t){0}, NULL, reader, NULL); call_frameless(framed_spin))
+
+#define SCENARIO(name)                                                                                                 \
+    {                                                                                                                  \
+#name, name                                                                                                    \
+    }
+static const struct {
+    const char *name;
+    void (*run)(void);
+} SCENARIOS[] = {
+    SCENARIO(leaf),
+    SCENARIO(prologue),
+    SCENARIO(tail),
+    SCENARIO(signalled),
+    SCENARIO(signalled_on_own_stack),
+    SCENARIO(signalled_in_library),
+    SCENARIO(sorting),
+    SCENARIO(exiting),
+    SCENARIO(threads),
+    SCENARIO(main_thread_gone),
+    SCENARIO(child),
+    SCENARIO(deep),
+    SCENARIO(gap),
+    SCENARIO(cut),
+    SCENARIO(cut_above_leaf),
+    SCENARIO(gap_then_cut),
+    SCENARIO(assembly),
+    SCENARIO(assembly_above_cut),
+    SCENARIO(clock_reader),
+    SCENARIO(plugins),
+    SCENARIO(replaced),
+    SCENARIO(replaced_by_thread),
+    SCENARIO(server),
+};
+
+int main(int argc, char **argv)
+{
+    if (argc > 2)
+        milliseconds = strtol(argv[2], NULL, 10);
+    arguments = argv + (argc > 2 ? 3 : argc);
+    for (size_t i = 0; argc > 1 && i < sizeof SCENARIOS / sizeof SCENARIOS[0]; i++) {
+        if (strcmp(argv[1], SCENARIOS[i].name) == 0) {
+            start_timer();
+            SCENARIOS[i].run();
+            return 0;
+        }
+    }
+    return 2;
+}

@@ -1,0 +1,218 @@
+#include <getopt.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "config/config.h"
+#include "report/sample.h"
+#include "report/terminal.h"
+
+enum { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAMEGRAPH, OUTPUT_JUNIT, OUTPUT_COUNT };
+
+enum {
+    OPTION_OUTPUT = 256, /* and one more for each kind of output */
+    OPTION_ALLOW = OPTION_OUTPUT + OUTPUT_COUNT,
+    OPTION_BACKEND,
+    OPTION_DURATION,
+    OPTION_DWARF,
+    OPTION_JSON,
+    OPTION_MIN,
+    OPTION_MIN_JUDGED,
+    OPTION_PID,
+    OPTION_PYTHON_NAMES,
+    OPTION_RATE,
+    OPTION_STACK_BYTES,
+};
+
+static const struct option OPTIONS[] = {
+    {"allow", required_argument, NULL, OPTION_ALLOW},
+    {"backend", required_argument, NULL, OPTION_BACKEND},
+    {"duration", required_argument, NULL, OPTION_DURATION},
+    {"dwarf", no_argument, NULL, OPTION_DWARF},
+    {"flamegraph", required_argument, NULL, OPTION_OUTPUT + OUTPUT_FLAMEGRAPH},
+    {"folded", required_argument, NULL, OPTION_OUTPUT + OUTPUT_FOLDED},
+    {"help", no_argument, NULL, 'h'},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {"junit", required_argument, NULL, OPTION_OUTPUT + OUTPUT_JUNIT},
+    {"min", required_argument, NULL, OPTION_MIN},
+    {"min-judged", required_argument, NULL, OPTION_MIN_JUDGED},
+    {"output", required_argument, NULL, 'o'},
+    {"pid", required_argument, NULL, OPTION_PID},
+    {"python-names", no_argument, NULL, OPTION_PYTHON_NAMES},
+    {"rate", required_argument, NULL, OPTION_RATE},
+    {"stack-bytes", required_argument, NULL, OPTION_STACK_BYTES},
+    {0},
+};
+
+typedef struct {
+    SessionOptions session;
+    Thresholds thresholds;
+    double stack_bytes;
+    bool json;
+    const char *paths[OUTPUT_COUNT];
+} Request;
+
+static bool parse_number(const char *option, double low, double high, double *number, Error *error)
+{
+    char *end;
+    *number = strtod(optarg, &end);
+    return (end != optarg && !*end && *number >= low && *number <= high) ||
+           error_set(error, ERROR_MALFORMED, "%s takes a number from %g to %.0f, not '%s'", option, low, high, optarg);
+}
+
+static bool parse_backend(Backend *backend, Error *error)
+{
+    for (*backend = 0; *backend < BACKEND_COUNT; (*backend)++)
+        if (text_equal(optarg, BACKEND_NAMES[*backend]))
+            return true;
+    return error_set(error, ERROR_MALFORMED, "--backend takes auto, perf or ptrace, not '%s'", optarg);
+}
+
+static bool take_option(int option, Request *request, Config *config, Error *error)
+{
+    SessionOptions *session = &request->session;
+    switch (option) {
+    case OPTION_ALLOW:
+        return config_add_allow(config, optarg, error);
+    case OPTION_BACKEND:
+        return parse_backend(&session->backend, error);
+    case OPTION_DURATION:
+        return parse_number("--duration", 0.001, 1e8, &session->duration, error);
+    case OPTION_MIN:
+        return parse_number("--min", 0, 100, &request->thresholds.min, error);
+    case OPTION_MIN_JUDGED:
+        return parse_number("--min-judged", 0, 100, &request->thresholds.min_judged, error);
+    case OPTION_RATE:
+        return parse_number("--rate", 1, 100000, &session->rate, error);
+    case OPTION_STACK_BYTES:
+        return parse_number("--stack-bytes", 64, STACK_BYTES_LIMIT, &request->stack_bytes, error);
+    case OPTION_PID:
+        return pid_parse(optarg, &session->pid) ||
+               error_set(error, ERROR_MALFORMED, "--pid takes the number of a process, not '%s'", optarg);
+    case OPTION_DWARF:
+        return session->dwarf = true;
+    case OPTION_PYTHON_NAMES:
+        return session->python_names = true;
+    case OPTION_JSON:
+        return request->json = true;
+    default:
+        request->paths[option == 'o' ? OUTPUT_REPORT : option - OPTION_OUTPUT] = optarg;
+        return true;
+    }
+}
+
+static const char *conflict_in(const SessionOptions *session)
+{
+    if (!session->command && !session->pid)
+        return "give a command to run, or --pid";
+    if (session->command && session->pid)
+        return "give a command or --pid, not both";
+    if (session->pid && session->python_names)
+        return "--python-names needs a command; a running Python has names if it was started with -X perf";
+    return NULL;
+}
+
+/* Opened first, so that a wrong path does not cost the run. */
+static bool open_outputs(const Request *request, FILE **files)
+{
+    FILE *standard = request->json ? stdout : stderr; /* text would mix with the command's own output */
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        files[i] = output_open(request->paths[i], i == OUTPUT_REPORT ? standard : NULL);
+        if (request->paths[i] && !files[i]) {
+            while (i--)
+                if (request->paths[i])
+                    fclose(files[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_outputs(const Request *request, FILE **files, const SampleReport *report)
+{
+    void (*const printers[OUTPUT_COUNT])(FILE *, const SampleReport *) = {
+        [OUTPUT_REPORT] = request->json ? sample_print_json : sample_print_text,
+        [OUTPUT_FOLDED] = sample_print_folded,
+        [OUTPUT_FLAMEGRAPH] = sample_print_flamegraph,
+        [OUTPUT_JUNIT] = sample_print_junit,
+    };
+    const StrList *errors = &report->summary->errors;
+    for (size_t i = 0; files[OUTPUT_REPORT] != stderr && i < errors->count; i++)
+        print_error("%s", errors->items[i]);
+    bool written = true;
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        if (files[i]) {
+            printers[i](files[i], report);
+            written = output_close(files[i], request->paths[i]) && written;
+        }
+    }
+    return written;
+}
+
+static int sample(const Request *request, const Config *config)
+{
+    FILE *files[OUTPUT_COUNT];
+    if (!open_outputs(request, files))
+        return EXIT_TROUBLE;
+    Error error = {0};
+    AUTO(session_free) Session session = {0};
+    bool ran = session_run(&session, &request->session, &error);
+    AUTO(sample_summary_free)
+    SampleSummary summary = sample_summary_make(&session, request->thresholds, ran ? NULL : error.message);
+    if (!write_outputs(request, files, &(SampleReport){&summary, &config->files}) || summary.errors.count)
+        return EXIT_TROUBLE;
+    return summary.ok ? EXIT_PASSED : EXIT_FINDINGS;
+}
+
+static int run(int argc, char **argv)
+{
+    Error error = {0};
+    AUTO_CONFIG config = {0};
+    if (!config_load(&config, CONFIG_FOR_SUBCOMMAND, &error)) {
+        print_error("%s", error.message);
+        return EXIT_TROUBLE;
+    }
+    Request request = {.session = {.rate = 999, .allow = &config.allow}, .thresholds = {.min = 95, .min_judged = 50}};
+    for (int option; (option = getopt_long(argc, argv, "+:ho:", OPTIONS, NULL)) != -1;) {
+        if (option == 'h')
+            return command_help(&SAMPLE_COMMAND);
+        if (option == '?' || option == ':')
+            return option_error(&SAMPLE_COMMAND, option, argv);
+        if (!take_option(option, &request, &config, &error))
+            return usage_error(&SAMPLE_COMMAND, "%s", error.message);
+    }
+    request.session.command = optind < argc ? argv + optind : NULL;
+    request.session.stack_bytes = (size_t)request.stack_bytes;
+    request.session.keeps_stacks = request.paths[OUTPUT_FOLDED] || request.paths[OUTPUT_FLAMEGRAPH];
+    const char *conflict = conflict_in(&request.session);
+    return conflict ? usage_error(&SAMPLE_COMMAND, "%s", conflict) : sample(&request, &config);
+}
+
+const Command SAMPLE_COMMAND = {
+    .name = "sample",
+    .summary = "Sample a program's stacks, and say what breaks them",
+    .usage = "fpcc sample [OPTIONS] [--] COMMAND...\n"
+             "fpcc sample [OPTIONS] --pid N",
+    .details = "Samples the stacks of a program, its threads and its children as a profiler would,\n"
+               "audits every link, and says how many stacks are complete and what breaks the rest.\n"
+               "Text goes to standard error, JSON to standard output. The exit status is 0 if\n"
+               "enough stacks are complete, 1 if not, and 2 if the command fails or too few samples\n"
+               "can be judged.\n"
+               "\n"
+               "  --pid N                     Sample a running process until it ends, or Ctrl-C\n"
+               "  --duration SECONDS          Stop after this long, and end a command that still runs\n"
+               "  --min PERCENT               Pass if this many judged stacks are complete (95)\n"
+               "  --min-judged PERCENT        Need this many of the samples to be judged (50)\n"
+               "  --allow PATTERN             Excuse FILE-GLOB:FUNCTION-GLOB; repeatable\n"
+               "  --dwarf                     Compare with DWARF stacks, and forecast each rebuild\n"
+               "  --python-names              Show Python functions (Python 3.12 and later)\n"
+               "  --backend auto|perf|ptrace  auto is perf, or ptrace for a command if perf is refused\n"
+               "  --rate HZ                   Samples a second for each running thread (999)\n"
+               "  --stack-bytes N             Copy this much of each stack, to follow it further\n"
+               "  --flamegraph FILE           Write a flame graph as SVG\n"
+               "  --folded FILE               Write the stacks for other flame graph tools\n"
+               "  --junit FILE                Write JUnit XML\n"
+               "  --json                      Report as JSON\n"
+               "  -o, --output FILE           Write the report to a file",
+    .example = "fpcc sample --flamegraph stacks.svg -- python3 -c 'sum(range(10**8))'",
+    .run = run,
+};

@@ -1,0 +1,212 @@
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "check/owners.h"
+#include "check/remedy.h"
+#include "report/sample.h"
+#include "report/terminal.h"
+#include "sample/counter.h"
+
+enum { MODULES_SHOWN = 6, FUNCTIONS_SHOWN = 3, STEPS_SHOWN = 5, LABEL_WIDTH = 70 };
+
+typedef struct {
+    const char *path;
+    uint64_t samples;
+} ModuleTotal;
+
+typedef VECTOR(ModuleTotal) ModuleTotals;
+
+static int most_samples_first(const void *a, const void *b)
+{
+    const ModuleTotal *first = a, *second = b;
+    return first->samples != second->samples ? COMPARE(second->samples, first->samples)
+                                             : strcmp(first->path, second->path);
+}
+
+static ModuleTotals totals_by_module(const BlameList *list)
+{
+    ModuleTotals totals = {0};
+    VECTOR_EACH (blame, list) {
+        size_t i = 0;
+        while (i < totals.count && !text_equal(totals.items[i].path, blame->symbol->module))
+            i++;
+        if (i == totals.count)
+            VECTOR_PUSH(&totals, (ModuleTotal){blame->symbol->module, 0});
+        totals.items[i].samples += blame->samples;
+    }
+    VECTOR_SORT(&totals, most_samples_first);
+    return totals;
+}
+
+char *sample_headline(const SampleSummary *summary)
+{
+    return xasprintf("%.1f%% of %" PRIu64 " stack%s complete", shown_percent(summary->percent_complete),
+                     summary->judged, summary->judged == 1 ? " is" : "s are");
+}
+
+static void print_excused(FILE *out, const SampleSummary *summary)
+{
+    AUTO(vector_free) ModuleTotals totals = totals_by_module(&summary->excused);
+    print_styled(out, STYLE_DIM, "  left out:");
+    for (size_t i = 0; i < totals.count && i < FUNCTIONS_SHOWN; i++)
+        print_styled(out, STYLE_DIM, "%s %s %" PRIu64, i ? "," : "", path_base(totals.items[i].path),
+                     totals.items[i].samples);
+    if (totals.count > FUNCTIONS_SHOWN)
+        print_styled(out, STYLE_DIM, ", %zu more", totals.count - FUNCTIONS_SHOWN);
+}
+
+static void print_counts(FILE *out, const SampleSummary *summary)
+{
+    const Session *session = summary->session;
+    const Profile *profile = &session->profile;
+    print_styled(out, STYLE_BOLD, "%" PRIu64 " sample%s", profile->samples, plural(profile->samples));
+    print_plain(out, " by %s at %g Hz", BACKEND_NAMES[session->backend], session->options.rate);
+    if (profile->lost)
+        print_styled(out, STYLE_WARNING, ", and %" PRIu64 " lost", profile->lost);
+    if (session->perf.obstacle[0])
+        print_styled(out, STYLE_DIM, " (%s)", session->perf.obstacle);
+    fputc('\n', out);
+    for (StackClass class = 0; class < STACK_CLASS_COUNT; class ++) {
+        uint64_t count = profile->classes[class];
+        if (!count && class != STACK_COMPLETE)
+            continue;
+        print_plain(out, "  %-9s %7" PRIu64 " %5.1f%%", stack_class_name(class), count,
+                    shown_percent(percent_of(count, profile->samples)));
+        if (class == STACK_TRUNCATED)
+            print_styled(out, STYLE_DIM, "  left out: sound as far as they could be followed");
+        if (class == STACK_EXCUSED)
+            print_excused(out, summary);
+        fputc('\n', out);
+    }
+    if (profile->unverified)
+        print_styled(out, STYLE_WARNING,
+                     "  %" PRIu64 " excused stack%s went unverified: no CFI led through the excused code.\n",
+                     profile->unverified, plural(profile->unverified));
+    if (profile->foreign)
+        print_styled(out, STYLE_WARNING, "  %" PRIu64 " more came from 32-bit code, which cannot be sampled.\n",
+                     profile->foreign);
+}
+
+static bool is_interpreter(const char *path)
+{
+    const char *base = path_base(path);
+    return text_starts_with(base, "python3") || text_starts_with(base, "libpython") || strstr(path, "/lib-dynload/");
+}
+
+static Remedy remedy_of(const Symbol *symbol, const Package *package)
+{
+    if (symbol->kind != SYMBOL_NATIVE)
+        return (Remedy){"Have its compiler keep frame pointers and write /tmp/perf-PID.map, or allow it.", NULL};
+    if (symbol->cause == CAUSE_NONE || symbol->module[0] != '/')
+        return (Remedy){"No rebuild is known to help. --dwarf shows whether stacks really end here; if so, allow it.",
+                        NULL};
+    if (is_interpreter(symbol->module))
+        return remedy_for(&(Package){.kind = PACKAGE_INTERPRETER}, false, symbol->cause);
+    return remedy_for(package, package_bundles(package, symbol->module), symbol->cause);
+}
+
+/* `given` holds the remedies printed so far, which are not repeated. */
+static void print_remedy(FILE *out, const Symbol *symbol, const Package *package, StrList *given)
+{
+    Remedy remedy = remedy_of(symbol, package);
+    AUTO_FREE char *command = remedy.command;
+    if (!strlist_add_unique(given, command ? command : remedy.advice))
+        return;
+    print_styled(out, STYLE_WARNING, "%8s%s\n", "", remedy.advice);
+    if (command)
+        print_styled(out, STYLE_BOLD, "%10s%s\n", "", command);
+}
+
+static void print_function(FILE *out, const Blame *blame)
+{
+    const char *label = blame->symbol->label;
+    print_plain(out, "  %11" PRIu64 "  %-9s  %.*s%s", blame->samples, verdict_name(blame->verdict), LABEL_WIDTH, label,
+                strlen(label) > LABEL_WIDTH ? "..." : "");
+    if (blame->verdict == VERDICT_UNKNOWN && blame->reason)
+        print_styled(out, STYLE_DIM, ": %s", blame->reason);
+    fputc('\n', out);
+}
+
+static void print_module(FILE *out, const SampleSummary *summary, const ModuleTotal *module, const Package *package,
+                         StrList *given)
+{
+    print_styled(out, STYLE_BAD, "%5.1f%%", shown_percent(percent_of(module->samples, summary->judged)));
+    print_styled(out, STYLE_BOLD, "  %s\n", module->path);
+    const Symbol *shown[FUNCTIONS_SHOWN];
+    size_t count = 0;
+    VECTOR_EACH (blame, &summary->blamed) {
+        if (text_equal(blame->symbol->module, module->path) && count++ < FUNCTIONS_SHOWN) {
+            shown[count - 1] = blame->symbol;
+            print_function(out, blame);
+        }
+    }
+    if (count > FUNCTIONS_SHOWN)
+        print_styled(out, STYLE_DIM, "%15sand %zu more\n", "", count - FUNCTIONS_SHOWN);
+    for (size_t i = 0; i < count && i < FUNCTIONS_SHOWN; i++)
+        print_remedy(out, shown[i], package, given);
+}
+
+static void print_blame(FILE *out, const SampleSummary *summary)
+{
+    AUTO(vector_free) ModuleTotals totals = totals_by_module(&summary->blamed);
+    AUTO(owners_free) Owners owners = {0};
+    AUTO_STRLIST given = {0};
+    AUTO_FREE char *python = NULL;
+    if (totals.count)
+        print_plain(out, "\nWhat breaks them:\n");
+    for (size_t i = 0; i < totals.count && i < MODULES_SHOWN; i++) {
+        const Package *package = owners_find(&owners, totals.items[i].path);
+        print_module(out, summary, &totals.items[i], package, &given);
+        if (!python && package->python)
+            python = shell_quoted(package->python);
+    }
+    if (totals.count > MODULES_SHOWN)
+        print_styled(out, STYLE_DIM, "%8sand %zu more; --json lists them all\n", "", totals.count - MODULES_SHOWN);
+    if (python && !summary->ok)
+        print_plain(out, "\nTo check the whole environment: fpcc doctor --python %s\n", python);
+}
+
+static void print_comparison(FILE *out, const SampleSummary *summary)
+{
+    const Profile *profile = &summary->session->profile;
+    const Comparison *dwarf = &profile->comparison;
+    print_plain(out, "\nDWARF finished %.1f%% of the stacks; %" PRIu64 " ran out of stack copy, %" PRIu64 " of CFI.\n",
+                shown_percent(percent_of(dwarf->finished, profile->samples)), dwarf->ran_out, dwarf->without_cfi);
+    print_plain(out,
+                "Frame pointers agree with it on %.1f%% of those, and on %" PRIu64 " of %" PRIu64 " called complete.\n",
+                shown_percent(percent_of(dwarf->agreeing, dwarf->finished)), dwarf->confirmed, dwarf->compared);
+    for (size_t i = 0; i < summary->forecast.count && i < STEPS_SHOWN; i++) {
+        const ForecastStep *step = &summary->forecast.items[i];
+        if (i)
+            print_plain(out, "; then %s: → %.1f%%", step->name, shown_percent(step->percent_complete));
+        else
+            print_styled(out, STYLE_BOLD, "Forecast: rebuild %s: %.1f%% → %.1f%%", step->name,
+                         shown_percent(summary->percent_complete), shown_percent(step->percent_complete));
+    }
+    if (summary->forecast.count)
+        fputc('\n', out);
+}
+
+void sample_print_text(FILE *out, const SampleReport *report)
+{
+    const SampleSummary *summary = report->summary;
+    const Profile *profile = &summary->session->profile;
+    if (profile->samples) {
+        print_counts(out, summary);
+        print_blame(out, summary);
+        if (profile->compares)
+            print_comparison(out, summary);
+        fputc('\n', out);
+    }
+    for (size_t i = 0; i < report->config_files->count; i++)
+        print_styled(out, STYLE_DIM, "Settings from %s\n", report->config_files->items[i]);
+    for (size_t i = 0; i < summary->errors.count; i++)
+        print_styled(out, STYLE_BAD, "fpcc: %s\n", summary->errors.items[i]);
+    if (summary->errors.count)
+        return;
+    AUTO_FREE char *headline = sample_headline(summary);
+    print_styled(out, summary->ok ? STYLE_GOOD : STYLE_BAD, "%s: %s (%g%% needed).\n",
+                 summary->ok ? "Passed" : "Failed", headline, summary->thresholds.min);
+}

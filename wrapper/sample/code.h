@@ -1,0 +1,52 @@
+/* What is known of the code at an address. The audit and the unwinder see a process only through a CodeLookup. */
+#pragma once
+
+#include "base/vector.h"
+#include "check/binary.h"
+#include "sample/cfi_row.h"
+
+typedef enum { SYMBOL_NATIVE, SYMBOL_PYTHON, SYMBOL_GENERATED } SymbolKind;
+
+/* A function as reports show it. There is one for each function, so they compare by address. */
+typedef struct {
+    const char *module; /* a path; or "[vdso]", "[generated]", "[unmapped]" */
+    char *name;         /* as stored, or NULL */
+    char *label;        /* demangled; made from the module and address if there is no name */
+    uint64_t address;
+    SymbolKind kind;
+    Verdict verdict;
+    Cause cause;
+    const char *reason; /* NULL if it passes */
+    bool allowed;
+} Symbol;
+
+/* Whether a bad link in this function is left out of the percentage. */
+static inline bool symbol_excuses(const Symbol *symbol)
+{
+    return symbol->allowed || symbol->verdict == VERDICT_TOOLCHAIN;
+}
+
+typedef struct {
+    const Symbol *symbol;
+    FrameSite site;     /* the checker's answer; `is_root` also covers libc's start code */
+    const CfiRow *cfi;  /* libdw's answer, or NULL */
+    bool is_trampoline; /* Python's: `site` is its known layout */
+} Code;
+
+typedef struct {
+    /*
+     * `interrupted` says that `pc` is the next instruction to run; otherwise it is a return address.
+     * NULL where no code is mapped.
+     */
+    const Code *(*find)(void *context, uint64_t pc, bool interrupted);
+    void *context;
+} CodeLookup;
+
+typedef struct {
+    uint64_t pc;
+    bool interrupted;
+    const Code *code;
+} Frame;
+
+/* Innermost first. */
+typedef VECTOR(Frame) FrameList;
