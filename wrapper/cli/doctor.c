@@ -1,0 +1,85 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+
+#include "doctor/doctor.h"
+#include "report/doctor.h"
+#include "report/terminal.h"
+
+typedef struct {
+    const char *python;
+    const char *output;
+    bool json;
+} Options;
+
+static int diagnose(const Options *options, const Config *config, const Interpreter *python)
+{
+    FILE *out = output_open(options->output, stdout);
+    if (!out)
+        return EXIT_TROUBLE;
+    AUTO_DIAGNOSIS diagnosis = doctor_examine(config, python, NULL);
+    (options->json ? doctor_print_json : doctor_print_text)(out, &diagnosis, python);
+    if (!output_close(out, options->output) || diagnosis_count(&diagnosis, HEALTH_ERROR))
+        return EXIT_TROUBLE;
+    return diagnosis_count(&diagnosis, HEALTH_FAIL) ? EXIT_FINDINGS : EXIT_PASSED;
+}
+
+static int load_and_diagnose(const Options *options)
+{
+    AUTO_FREE char *program = options->python ? xstrdup(options->python) : interpreter_find_active();
+    AUTO_CONFIG config = config_defaults();
+    AUTO_INTERPRETER python = {0};
+    Error error = {0};
+    if (!config_load(&config, CONFIG_FOR_SUBCOMMAND, &error) ||
+        (program && !interpreter_ask(&python, program, &error))) {
+        print_error("%s", error.message);
+        return EXIT_TROUBLE;
+    }
+    return diagnose(options, &config, program ? &python : NULL);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option known[] = {{"python", required_argument, NULL, 'p'},
+                                          {"json", no_argument, NULL, 'j'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    Options options = {0};
+    for (int option; (option = getopt_long(argc, argv, ":o:h", known, NULL)) != -1;) {
+        switch (option) {
+        case 'p':
+            options.python = optarg;
+            break;
+        case 'j':
+            options.json = true;
+            break;
+        case 'o':
+            options.output = optarg;
+            break;
+        case 'h':
+            return command_help(&DOCTOR_COMMAND);
+        default:
+            return option_error(&DOCTOR_COMMAND, option, argv);
+        }
+    }
+    if (optind < argc)
+        return usage_error(&DOCTOR_COMMAND, "unexpected argument %s; name an interpreter with --python", argv[optind]);
+    return load_and_diagnose(&options);
+}
+
+const Command DOCTOR_COMMAND = {
+    .name = "doctor",
+    .summary = "Say whether this machine and this Python are ready to profile",
+    .usage = "fpcc doctor [--python EXE] [--json] [-o FILE]",
+    .details = "Examines the compilers, the interpreter, its installed distributions, the system's\n"
+               "libraries, sampling permissions and build caches, and ends with the commands to run\n"
+               "next. It runs none of them. It exits with 1 only for what you can fix short of\n"
+               "rebuilding the system's libraries.\n"
+               "\n"
+               "  --python EXE       the interpreter or environment (default: python3 on PATH)\n"
+               "  --json             write the report as JSON\n"
+               "  -o, --output FILE  write the report to FILE\n",
+    .example = "fpcc doctor",
+    .run = run,
+};

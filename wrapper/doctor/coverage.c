@@ -1,0 +1,47 @@
+#include "doctor/coverage.h"
+
+#include <string.h>
+
+#include "base/path.h"
+
+/*
+ * A build with the flags still leaves a few offenders: files that fell back, prebuilt static libraries, assembly that
+ * looks compiled. Asking for another rebuild would send the user in circles.
+ */
+#define FRAMED_PER_REMNANT 20
+
+Coverage coverage_of(const Tally *tally)
+{
+    if (!tally->failing)
+        return COVERAGE_FULL;
+    bool few = tally->failing_causes[CAUSE_FLAGS] * FRAMED_PER_REMNANT <= tally->verdicts[VERDICT_FRAMED];
+    return few ? COVERAGE_REMNANTS : COVERAGE_LACKING;
+}
+
+bool file_needs_rebuild(const FileResult *file)
+{
+    return !file->bundled && coverage_of(&file->tally) == COVERAGE_LACKING;
+}
+
+bool group_is_system_library(const Group *group)
+{
+    return group->package->kind == PACKAGE_SYSTEM || group->package->kind == PACKAGE_CONDA_FILE;
+}
+
+bool group_needs_rebuild(const Group *group)
+{
+    if (group_is_system_library(group) || group->package->manager == MANAGER_SYSTEM)
+        return false;
+    VECTOR_EACH (file, &group->files)
+        if (file_needs_rebuild(*file))
+            return true;
+    return false;
+}
+
+bool group_bundles_blas(const Group *group)
+{
+    VECTOR_EACH (file, &group->files)
+        if ((*file)->bundled && strstr(path_base((*file)->path), "blas"))
+            return true;
+    return false;
+}

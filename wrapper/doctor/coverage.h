@@ -1,0 +1,24 @@
+/* From counts of verdicts to the doctor's question: would building this again with frame pointers help? */
+#pragma once
+
+#include "check/results.h"
+
+typedef enum {
+    COVERAGE_FULL,     /* nothing fails */
+    COVERAGE_REMNANTS, /* what fails is assembly, or so little that the file already had the flags */
+    COVERAGE_LACKING,  /* all or much of it was compiled without frame pointers */
+} Coverage;
+
+Coverage coverage_of(const Tally *tally);
+
+/* Whether a file is its package's own work, and lacks frame pointers. */
+bool file_needs_rebuild(const FileResult *file);
+
+/* Whether a package has such a file and is not part of the system. */
+bool group_needs_rebuild(const Group *group);
+
+/* Whether it is a library that the system's or conda's package manager put there. */
+bool group_is_system_library(const Group *group);
+
+/* Whether its wheel carries a BLAS, whose loss no build error would show. */
+bool group_bundles_blas(const Group *group);

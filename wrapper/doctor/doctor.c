@@ -1,0 +1,143 @@
+#include "doctor/doctor.h"
+
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "buildlog/run_context.h"
+#include "doctor/coverage.h"
+#include "doctor/topics.h"
+#include "proc/maps.h"
+
+/* With no Python to ask, the C library is the one that this process has loaded. */
+static StrList own_libc(void)
+{
+    StrList paths = {0};
+    AUTO_MAPPINGS mappings = {0};
+    proc_code_files(getpid(), &mappings, NULL);
+    VECTOR_EACH (mapping, &mappings)
+        if (is_libc(mapping->path))
+            strlist_add(&paths, mapping->path);
+    return paths;
+}
+
+static ScanResults scan_binaries(const Config *config, const Interpreter *python, ScanProgress *progress)
+{
+    AUTO_STRLIST libc = python ? (StrList){0} : own_libc();
+    AllowList *allow = allow_list_new(&config->allow);
+    ScanResults results = scan(&(ScanTargets){.paths = &libc, .python = python, .dependencies = true},
+                               &(ScanOptions){.allow = allow, .progress = progress});
+    allow_list_free(allow);
+    return results;
+}
+
+static void examine_errors(Diagnosis *diagnosis, const ScanResults *results)
+{
+    VECTOR_EACH (error, &results->errors)
+        advise(observe(diagnosis, HEALTH_ERROR, "unreadable", "unreadable", "%s: %s", error->path, error->message),
+               "Make the file readable, or install its package again.");
+}
+
+/* Every command that follows starts with the bare name. */
+static void examine_path(Diagnosis *diagnosis)
+{
+    AUTO_FREE char *on_path = path_find_program("fpcc");
+    AUTO_FREE char *self = path_of_self();
+    if (on_path || !self)
+        return;
+    AUTO_FREE char *libexec = path_parent(self);
+    AUTO_FREE char *beside = path_join(libexec, "../../bin");
+    AUTO_FREE char *bin = realpath(beside, NULL);
+    if (!bin)
+        return;
+    advise(observe(diagnosis, HEALTH_WARN, "path", "fpcc", "%s is not on PATH", bin),
+           "Add it in your shell's profile.");
+    AUTO_FREE char *quoted = shell_quoted(bin);
+    AUTO_FREE char *command = xasprintf("export PATH=%s:\"$PATH\"", quoted);
+    prescribe(diagnosis, command, "Put fpcc on PATH");
+}
+
+static void prescribe_second_look(Diagnosis *diagnosis, const Interpreter *python)
+{
+    bool changes_something = false;
+    VECTOR_EACH (step, &diagnosis->steps)
+        changes_something |= step->runnable;
+    if (!changes_something)
+        return;
+    AUTO_STRBUF command = {0};
+    strbuf_add(&command, "fpcc doctor");
+    if (python) {
+        strbuf_add(&command, " --python ");
+        shell_quote(&command, python->executable);
+    }
+    prescribe(diagnosis, command.data, "See what is left");
+}
+
+/* Whether every run has the library: whichever others a program loads, the sampler names them. */
+static bool is_always_loaded(const char *path, const Interpreter *python)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    return is_libc(path) || (python && real && strlist_contains(&python->libraries, real));
+}
+
+static void prescribe_proof(Diagnosis *diagnosis, const Interpreter *python, const ScanResults *results)
+{
+    AUTO_STRBUF command = {0};
+    strbuf_printf(&command, "fpcc sample --flamegraph flame.svg%s",
+                  python && python->perf_trampoline ? " --python-names" : "");
+    VECTOR_EACH (group, &results->groups) {
+        const char *path = group->files.items[0]->path;
+        if (!group_is_system_library(group) || !group->tally.failing || !is_always_loaded(path, python))
+            continue;
+        AUTO_STRBUF pattern = {0};
+        escape_glob(&pattern, path_base(path));
+        strbuf_add(&pattern, ":*");
+        strbuf_add(&command, " --allow ");
+        shell_quote(&command, pattern.data);
+    }
+    strbuf_add(&command, " -- ");
+    if (python)
+        shell_quote(&command, python->executable);
+    strbuf_add(&command, python ? " YOUR_SCRIPT.py" : "YOUR_PROGRAM");
+    prescribe(diagnosis, command.data, "Prove it on a program of yours")->runnable = false;
+}
+
+static void examine_python(Diagnosis *diagnosis, const Config *config, const Interpreter *python,
+                           const ScanResults *results)
+{
+    if (!python) {
+        advise(observe(diagnosis, HEALTH_WARN, "interpreter", "Python", "none is on PATH, so none was examined"),
+               "Activate an environment, or name one with --python.");
+        return;
+    }
+    AUTO_FREE char *pyenv = path_find_program("pyenv");
+    examine_prerequisites(diagnosis, config, python, results);
+    examine_interpreter(diagnosis, python, results, pyenv != NULL);
+    examine_trampoline(diagnosis, python);
+    examine_distributions(diagnosis, results);
+}
+
+Diagnosis doctor_examine(const Config *config, const Interpreter *python, ScanProgress *progress)
+{
+    /* The flags that a compile gets can depend on its Python. */
+    if (python && *python->sysconfigdata)
+        setenv(RUN_SYSCONFIG_VARIABLE, python->sysconfigdata, 1);
+    Permission perf = perf_permission();
+    Permission ptrace = ptrace_permission();
+    AUTO_RESULTS results = scan_binaries(config, python, progress);
+
+    Diagnosis diagnosis = {0};
+    examine_errors(&diagnosis, &results);
+    examine_path(&diagnosis);
+    examine_compilers(&diagnosis, config);
+    examine_cxx_reach(&diagnosis, config, python);
+    examine_python(&diagnosis, config, python, &results);
+    examine_system_libraries(&diagnosis, &results);
+    examine_sampling(&diagnosis, &perf, &ptrace, perf_depth_limit());
+    examine_caches(&diagnosis, python);
+    prescribe_second_look(&diagnosis, python);
+    prescribe_proof(&diagnosis, python, &results);
+    return diagnosis;
+}

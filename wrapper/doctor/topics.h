@@ -1,0 +1,31 @@
+/* One function for each of the doctor's topics. Each adds its observations, and the steps that cure them. */
+#pragma once
+
+#include "check/results.h"
+#include "config/config.h"
+#include "doctor/diagnosis.h"
+#include "policy/names.h"
+#include "sample/permissions.h"
+
+bool has_compiler(const Config *config, Language language);
+void examine_compilers(Diagnosis *diagnosis, const Config *config);
+
+/* Whether CC=fpcc alone covers C++. `python` may be NULL. */
+void examine_cxx_reach(Diagnosis *diagnosis, const Config *config, const Interpreter *python);
+
+/* What has to be installed before the rebuilds can work. */
+void examine_prerequisites(Diagnosis *diagnosis, const Config *config, const Interpreter *python,
+                           const ScanResults *results);
+
+void examine_interpreter(Diagnosis *diagnosis, const Interpreter *python, const ScanResults *results, bool has_pyenv);
+void examine_trampoline(Diagnosis *diagnosis, const Interpreter *python);
+
+void examine_distributions(Diagnosis *diagnosis, const ScanResults *results);
+
+bool is_libc(const char *path);
+void examine_system_libraries(Diagnosis *diagnosis, const ScanResults *results);
+
+void examine_sampling(Diagnosis *diagnosis, const Permission *perf, const Permission *ptrace, unsigned depth_limit);
+
+/* `python` may be NULL. */
+void examine_caches(Diagnosis *diagnosis, const Interpreter *python);

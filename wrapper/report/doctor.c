@@ -1,0 +1,80 @@
+#include "report/doctor.h"
+
+#include "report/json.h"
+#include "report/terminal.h"
+
+#define SUBJECT_WIDTH 17
+
+static const Style STYLES[HEALTH_COUNT] = {[HEALTH_ERROR] = STYLE_BAD,
+                                           [HEALTH_FAIL] = STYLE_BAD,
+                                           [HEALTH_WARN] = STYLE_WARNING,
+                                           [HEALTH_NOTE] = STYLE_PLAIN,
+                                           [HEALTH_OK] = STYLE_GOOD};
+
+static size_t problems_in(const Diagnosis *diagnosis)
+{
+    return diagnosis_count(diagnosis, HEALTH_ERROR) + diagnosis_count(diagnosis, HEALTH_FAIL);
+}
+
+static void print_observation(FILE *out, const Observation *observation)
+{
+    print_styled(out, STYLES[observation->health], "%-5s", health_name(observation->health));
+    print_plain(out, " %-*s %s\n", SUBJECT_WIDTH, observation->subject, observation->summary);
+    if (observation->remedy)
+        print_styled(out, STYLE_DIM, "%-5s %-*s %s\n", "", SUBJECT_WIDTH, "", observation->remedy);
+}
+
+/* All but the commands are comments, so the whole block can be pasted into a shell. */
+static void print_step(FILE *out, const Step *step)
+{
+    print_styled(out, STYLE_DIM, "  # %s\n", step->purpose);
+    for (size_t i = 0; i < step->warnings.count; i++)
+        print_styled(out, STYLE_WARNING, "  # Warning: %s\n", step->warnings.items[i]);
+    print_plain(out, "  %s%s\n", step->runnable ? "" : "#   ", step->command);
+}
+
+void doctor_print_text(FILE *out, const Diagnosis *diagnosis, const Interpreter *python)
+{
+    if (python)
+        print_styled(out, STYLE_BOLD, "Examined %s\n\n", python->executable);
+    for (Health health = 0; health < HEALTH_COUNT; health++)
+        VECTOR_EACH (observation, &diagnosis->observations)
+            if (observation->health == health)
+                print_observation(out, observation);
+
+    size_t problems = problems_in(diagnosis);
+    if (problems)
+        print_styled(out, STYLE_BAD, "\nNot ready to profile: %zu problem%s to fix.", problems, plural(problems));
+    else
+        print_styled(out, STYLE_GOOD, "\nReady to profile.");
+    print_styled(out, STYLE_BOLD, " Run next:\n");
+    VECTOR_EACH (step, &diagnosis->steps)
+        print_step(out, step);
+}
+
+static json_t *observation_json(const Observation *observation)
+{
+    return json_pack("{ss ss so so so}", "topic", observation->topic, "status", health_name(observation->health),
+                     "subject", json_text(observation->subject), "summary", json_text(observation->summary), "remedy",
+                     json_text(observation->remedy));
+}
+
+static json_t *step_json(const Step *step)
+{
+    return json_pack("{so so sb so}", "purpose", json_text(step->purpose), "command", json_text(step->command),
+                     "runnable", step->runnable, "warnings", json_text_list(&step->warnings));
+}
+
+void doctor_print_json(FILE *out, const Diagnosis *diagnosis, const Interpreter *python)
+{
+    json_t *checks = json_array();
+    for (Health health = 0; health < HEALTH_COUNT; health++)
+        VECTOR_EACH (observation, &diagnosis->observations)
+            if (observation->health == health)
+                json_array_append_new(checks, observation_json(observation));
+    json_t *next = json_array();
+    VECTOR_EACH (step, &diagnosis->steps)
+        json_array_append_new(next, step_json(step));
+    json_print(out, json_pack("{si sb so so so}", "schema", REPORT_SCHEMA, "ok", !problems_in(diagnosis), "python",
+                              json_text(python ? python->executable : NULL), "checks", checks, "next", next));
+}
