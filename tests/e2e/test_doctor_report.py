@@ -1,0 +1,254 @@
+"""fpcc doctor on environments whose contents are known by construction."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BUILD, FPCC, INPUTS, conda_python, need, run, write
+
+FRAME_FLAGS = ("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
+
+
+class Report:
+    def __init__(self, *arguments, **options):
+        self.json = json.loads(run(FPCC, "doctor", "--json", *arguments, **options).stdout)
+        self.commands = [step["command"] for step in self.json["next"] if step["runnable"]]
+
+    def about(self, topic):
+        return [check for check in self.json["checks"] if check["topic"] == topic]
+
+    def __getitem__(self, subject):
+        (found,) = (check for check in self.json["checks"] if check["subject"] == subject)
+        return found
+
+    def step(self, word):
+        (found,) = (step for step in self.json["next"] if word in step["command"])
+        return found
+
+
+class Environment:
+    """A venv of Python 3.15 with a stand-in for pip, so that it is quick to make."""
+
+    def __init__(self, name="venv", python=None):
+        run(python or conda_python("3.15"), "-m", "venv", "--without-pip", name)
+        self.python = Path(name, "bin/python").absolute()
+        self.site = next(Path(name).absolute().glob("lib/*/site-packages"))
+        write(self.site / "pip/__main__.py", "raise SystemExit(1)")
+
+    def install(self, name, version, files):
+        """`files` maps each path to the compiler arguments that make it."""
+        for path, arguments in files.items():
+            (self.site / path).parent.mkdir(parents=True, exist_ok=True)
+            run("gcc", "-O2", "-fPIC", "-shared", *arguments, "-o", self.site / path)
+        info = self.site / f"{name}-{version}.dist-info"
+        write(info / "METADATA", f"Name: {name}\nVersion: {version}\n")
+        write(info / "INSTALLER", "pip\n")
+        write(info / "RECORD", "".join(f"{path},,\n" for path in files))
+        return info
+
+    def doctor(self, status, **options):
+        return Report("--python", self.python, status=status, **options)
+
+
+PLAIN = (INPUTS / "call.c",)
+FRAMED = (*PLAIN, *FRAME_FLAGS)
+
+
+def only_on_path(*programs):
+    """A PATH with just these programs; a name that does not exist here does nothing."""
+    Path("path").mkdir(exist_ok=True)
+    for name in programs:
+        Path("path", name).symlink_to(shutil.which(name) or shutil.which("true"))
+    return {"PATH": Path("path").absolute()}
+
+
+def test_a_ready_environment_passes_whatever_libc_has():
+    venv = Environment()
+    venv.install("sound", "1.0", {"sound/m.so": FRAMED})
+    report = venv.doctor(0)
+    assert report.json["ok"] and report.json["schema"] == 1 and report.json["python"] == str(venv.python)
+    for subject in ("C compiler", "C++ compiler", "Fortran compiler"):
+        assert report[subject]["summary"].endswith(" gets " + run("fpcc", "flags").stdout.strip())
+    assert report.about("interpreter")[0]["summary"] == "sysconfig claims frame pointers, and its binary has them"
+    assert report["perf trampoline"]["status"] == report["CC=fpcc"]["status"] == report["caches"]["status"] == "ok"
+    assert report["distributions"]["summary"].startswith("1 of 1 ")
+    assert "sound" not in json.dumps(report.json)
+    assert report.commands == []
+    assert all(report.about(topic) for topic in ("libc", "system-libraries", "perf", "ptrace", "depth"))
+    assert all(check["remedy"] for check in report.json["checks"] if check["status"] in ("fail", "warn"))
+
+
+def test_the_suggested_sample_passes_once_its_script_exists():
+    venv = Environment()
+    write("YOUR_SCRIPT.py", "sum(i * i for i in range(8_000_000))")
+    run("sh", "-c", venv.doctor(0).step("fpcc sample")["command"])
+    assert Path("flame.svg").stat().st_size
+
+
+def test_text_is_worst_first_and_ends_with_what_json_prescribes():
+    venv = Environment("odd 'name' $here")
+    venv.install("cutter", "2.1", {"cutter/m.so": PLAIN})
+    text = run("fpcc", "doctor", "--python", venv.python, status=1).stdout
+    statuses = re.findall(r"^(error|fail|warn|note|ok) ", text, re.MULTILINE)
+    assert statuses[0] == "fail" and statuses == sorted(statuses, key=["fail", "warn", "note", "ok"].index)
+    commands = [line.strip() for line in text.split("Run next:\n")[1].splitlines() if not line.startswith("  #")]
+    assert commands == venv.doctor(1).commands
+    rebuild, again = map(shlex.split, commands)
+    assert rebuild[:6] == ["fpcc", "run", str(venv.python), "-m", "pip", "install"] and "cutter==2.1" in rebuild
+    assert again == ["fpcc", "doctor", "--python", str(venv.python)]
+
+
+def test_a_uv_environment_gets_uv_commands():
+    need("uv")
+    venv = Environment()
+    shutil.rmtree(venv.site / "pip")
+    venv.install("cutter", "2.1", {"cutter/m.so": PLAIN})
+    assert venv.doctor(1).step("cutter==2.1")["command"].startswith("fpcc run uv pip install ")
+
+
+def test_what_no_rebuild_cures_only_warns():
+    venv = Environment()
+    venv.install("handwritten", "1", {"handwritten/m.so": (*FRAMED, INPUTS / "asm_spin.S")})
+    venv.install("carrier", "1", {"carrier/m.so": FRAMED, "carrier.libs/libz-0123abcd.so.1": PLAIN})
+    report = venv.doctor(0)
+    assert report["handwritten 1"]["status"] == report["carrier 1"]["status"] == "warn"
+    assert "assembly" in report["handwritten 1"]["remedy"]
+    assert "bundles" in report["carrier 1"]["remedy"]
+    assert report.commands == []
+
+
+def test_a_half_wrapped_build_fails():
+    venv = Environment()
+    run("gcc", "-O2", "-fPIC", "-c", *PLAIN, "-Dcaller=other", "-o", "plain.o")
+    venv.install("half", "1", {"half/m.so": (*FRAMED, "plain.o")})
+    assert venv.doctor(1)["half 1"]["status"] == "fail"
+
+
+def test_allowed_offenders_pass():
+    venv = Environment()
+    venv.install("cutter", "2.1", {"cutter/m.so": PLAIN})
+    write("fpcc.ini", "[check]\nallow = m.so:caller\n")
+    assert "fpcc.ini" in venv.doctor(0)["settings"]["summary"]
+
+
+def test_a_rebuild_that_loses_a_bundled_blas_is_warned_of_and_prepared():
+    venv = Environment()
+    venv.install("arrays", "3", {"arrays/m.so": PLAIN, "arrays.libs/libmy_openblas64_-0cf96a72.3.so": FRAMED})
+    report = venv.doctor(1, env=only_on_path("fpcc", "cc", "as", "dnf"))
+    lost, slow = report.step("arrays==3")["warnings"]
+    assert ": libmy_openblas64_. " in lost and "BLAS" in slow
+    assert report.commands[0].removeprefix("sudo ") == "dnf install -y openblas-devel pkgconf-pkg-config"
+
+
+def test_only_the_missing_tools_that_a_rebuild_needs_are_prescribed():
+    venv = Environment()
+    write("rust.c", 'const char *panic_at = "/rustc/0123/library/core/src/fmt.rs";')
+    venv.install("oxide", "1", {"oxide/m.so": (*PLAIN, "rust.c")})
+    report = venv.doctor(1, env=only_on_path("fpcc", "apk"))
+    assert report.commands[0].removeprefix("sudo ") == "apk add build-base cargo"
+
+
+@pytest.mark.parametrize("python", ["/usr/bin/python3", "3.13", "3.14t"])
+def test_an_interpreter_without_frame_pointers(python):
+    venv = Environment(python=python if "/" in python else conda_python(python))
+    version = run(venv.python, "-V").stdout.split()[1]
+    report = venv.doctor(1, env=only_on_path("fpcc", "pyenv"))
+    assert report[f"Python {version}"]["status"] == "fail"
+    assert report.commands[0] == f"fpcc run pyenv install {version}{'t' if python == '3.14t' else ''}"
+    Path("path/pyenv").unlink()
+    assert not venv.doctor(1, env=only_on_path()).step("pyenv install")["runnable"]
+
+
+@pytest.mark.parametrize(
+    ("version", "cflags", "status", "words"),
+    [("3.13", FRAME_FLAGS[0], "fail", "claims frame pointers, but"), ("3.15", "-O2", "note", "claims no frame")],
+)
+def test_sysconfig_and_the_binary_can_disagree(version, cflags, status, words):
+    python = conda_python(version)
+    write("path/_sysconfigdata_other.py", f"build_time_vars = {{'CFLAGS': '{cflags}', 'ABIFLAGS': ''}}")
+    env = {"PYTHONPATH": Path("path").absolute(), "_PYTHON_SYSCONFIGDATA_NAME": "_sysconfigdata_other"}
+    (interpreter,) = Report("--python", python, env=env, status=int(status == "fail")).about("interpreter")
+    assert interpreter["status"] == status and words in interpreter["summary"]
+
+
+@pytest.mark.parametrize(
+    ("env", "status"),
+    [
+        ({"CXX": "/usr/bin/g++"}, "warn"),
+        ({"PIP_NO_BUILD_ISOLATION": "0"}, "warn"),
+        ({"CXX": "g++"}, "ok"),
+        ({"CXX": BUILD / "bin/fpc++"}, "ok"),
+    ],
+)
+def test_whether_cc_reaches_cxx(env, status):
+    assert Environment().doctor(0, env=env)["CC=fpcc"]["status"] == status
+
+
+def test_settings_that_stop_a_rebuild():
+    venv = Environment()
+    assert "no-such-cc" in venv.doctor(1, env={"FPCC_CC": "no-such-cc"})["C compiler"]["summary"]
+    assert venv.doctor(1, env={"FPCC_DISABLE": "1"}).commands[0] == "unset FPCC_DISABLE"
+    assert venv.doctor(0, env={"FPCC_WHEN": "python"}).commands == []
+    older = Environment("older", conda_python("3.13"))
+    assert older.doctor(1, env={"FPCC_WHEN": "python"}).commands[0] == "export FPCC_WHEN=always"
+
+
+def test_wheels_that_pip_and_uv_built_earlier_are_found():
+    need("uv")
+    python = conda_python("3.15")
+    run(python, "-m", "venv", "venv")
+    for installer in (("venv/bin/pip",), ("uv", "pip")):
+        run(*installer, "install", "--no-binary", ":all:" if "uv" in installer else "markupsafe", "markupsafe",
+            "--target", installer[0].replace("/", "-"), env={"VIRTUAL_ENV": Path("venv").absolute()})  # fmt: skip
+    write("build/lib.linux-x86_64/m.so", "")
+    report = Report("--python", "venv")
+    assert "holds 1 native wheel " in report["pip's cache"]["summary"]
+    assert "holds 1 native wheel " in report["uv's cache"]["summary"]
+    assert "setuptools" in report["build directory"]["summary"]
+
+
+def test_without_python_or_fpcc_on_path_the_machine_is_still_examined():
+    report = Report(env={**only_on_path(), "VIRTUAL_ENV": None})
+    assert report.json["python"] is None
+    assert report["Python"]["status"] == report["C compiler"]["status"] == "warn"
+    assert "libc" in report["libc"]["summary"]
+    run("/bin/sh", "-ec", "\n".join(report.commands), env={**only_on_path(), "VIRTUAL_ENV": None})
+
+
+def test_the_default_is_the_python_on_path():
+    venv = Environment()
+    assert Report(env={"PATH": f"{venv.python.parent}:{os.environ['PATH']}"}).json["python"] == f"{venv.python}3"
+
+
+def test_a_corrupt_extension_is_named_and_gives_2():
+    venv = Environment()
+    venv.install("torn", "1", {"torn/m.so": FRAMED})
+    os.truncate(venv.site / "torn/m.so", 200)
+    report = venv.doctor(2)
+    assert "torn/m.so" in report["unreadable"]["summary"] and not report.json["ok"]
+
+
+def test_hostile_metadata_reaches_neither_a_command_nor_the_terminal():
+    venv = Environment()
+    info = venv.install("evil", "1", {"evil/m.so": PLAIN})
+    write(info / "METADATA", "Name: --index-url=x\x1b[2J\nVersion: 1; touch owned\n")
+    assert "\x1b" not in run("fpcc", "doctor", "--python", venv.python, status=1).stdout
+    assert venv.doctor(1).commands == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--python", "/no/such/python"], "/no/such/python"),
+        (["--python", "/bin/true"], "did not answer"),
+        (["--python"], "needs a value"),
+        (["python3"], "--python"),
+        (["--python", "/usr/bin/python3", "-o", "/no/such/report"], "cannot write"),
+    ],
+)
+def test_wrong_usage(arguments, words):
+    assert words in run("fpcc", "doctor", *arguments, status=2).stderr
