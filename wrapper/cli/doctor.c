@@ -4,6 +4,7 @@
 
 #include "doctor/doctor.h"
 #include "report/doctor.h"
+#include "report/progress.h"
 #include "report/terminal.h"
 
 typedef struct {
@@ -17,7 +18,10 @@ static int diagnose(const Options *options, const Config *config, const Interpre
     FILE *out = output_open(options->output, stdout);
     if (!out)
         return EXIT_TROUBLE;
-    AUTO_DIAGNOSIS diagnosis = doctor_examine(config, python, NULL);
+    ScanProgress progress = {0};
+    ProgressBar *bar = progress_start(&progress);
+    AUTO_DIAGNOSIS diagnosis = doctor_examine(config, python, &progress);
+    progress_stop(bar);
     (options->json ? doctor_print_json : doctor_print_text)(out, &diagnosis, python);
     if (!output_close(out, options->output) || diagnosis_count(&diagnosis, HEALTH_ERROR))
         return EXIT_TROUBLE;

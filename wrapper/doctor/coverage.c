@@ -1,8 +1,7 @@
 #include "doctor/coverage.h"
 
-#include <string.h>
-
 #include "base/path.h"
+#include "base/text.h"
 
 /*
  * A build with the flags still leaves a few offenders: files that fell back, prebuilt static libraries, assembly that
@@ -25,6 +24,9 @@ bool file_needs_rebuild(const FileResult *file)
 
 bool group_is_system_library(const Group *group)
 {
+    const char *name = path_base(group->files.items[0]->path);
+    if (group->package->kind == PACKAGE_NONE)
+        return text_starts_with(name, "lib") && !strstr(name, ".cpython-") && !strstr(name, ".abi3.");
     return group->package->kind == PACKAGE_SYSTEM || group->package->kind == PACKAGE_CONDA_FILE;
 }
 

@@ -17,7 +17,7 @@ bool file_needs_rebuild(const FileResult *file);
 /* Whether a package has such a file and is not part of the system. */
 bool group_needs_rebuild(const Group *group);
 
-/* Whether it is a library that the system's or conda's package manager put there. */
+/* Whether it is a library that Python only links to: the system's, conda's, or one in a place like /usr/local. */
 bool group_is_system_library(const Group *group);
 
 /* Whether its wheel carries a BLAS, whose loss no build error would show. */

@@ -35,9 +35,20 @@ static ScanResults scan_binaries(const Config *config, const Interpreter *python
 
 static void examine_errors(Diagnosis *diagnosis, const ScanResults *results)
 {
-    VECTOR_EACH (error, &results->errors)
-        advise(observe(diagnosis, HEALTH_ERROR, "unreadable", "unreadable", "%s: %s", error->path, error->message),
-               "Make the file readable, or install its package again.");
+    AUTO_STRLIST unloadable = {0};
+    VECTOR_EACH (error, &results->errors) {
+        if (error->missing_library)
+            strlist_add_unique(&unloadable, path_base(error->path));
+        else
+            advise(observe(diagnosis, HEALTH_ERROR, "unreadable", "unreadable", "%s: %s", error->path, error->message),
+                   "Make the file readable, or install its package again.");
+    }
+    /* Optional modules often lack their libraries, and what is not here cuts no stack. */
+    AUTO_FREE char *names = name_some(&unloadable);
+    if (unloadable.count)
+        advise(observe(diagnosis, HEALTH_NOTE, "missing-libraries", "not examined", "absent libraries, needed by %s",
+                       names),
+               "`fpcc check --deps --python` names them.");
 }
 
 /* Every command that follows starts with the bare name. */

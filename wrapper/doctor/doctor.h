@@ -5,5 +5,5 @@
 #include "config/config.h"
 #include "doctor/diagnosis.h"
 
-/* `python` is NULL where there is none, and `progress` where nobody watches. */
+/* `python` is NULL where there is none. */
 Diagnosis doctor_examine(const Config *config, const Interpreter *python, ScanProgress *progress);
