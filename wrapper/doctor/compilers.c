@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "doctor/topics.h"
 #include "policy/plan.h"
+#include "policy/probe.h"
 
 #define TOPIC "compiler"
 
@@ -32,6 +33,12 @@ static void examine_absent(Diagnosis *diagnosis, const Config *config, const Dri
                "Install %s if a package that you rebuild needs it.", driver->usual);
 }
 
+static char *target_of(const Compiler *compiler)
+{
+    AUTO_PROBE probe = probe_open(compiler, &compiler->arguments);
+    return probe_triple(&probe);
+}
+
 static void examine_driver(Diagnosis *diagnosis, const Config *config, const Driver *driver)
 {
     AUTO_COMPILER compiler = {0};
@@ -44,10 +51,14 @@ static void examine_driver(Diagnosis *diagnosis, const Config *config, const Dri
     compiler_flags(config, &compiler, NULL, &flags);
     AUTO_FREE char *command = shell_join(&compiler.command);
     AUTO_FREE char *added = shell_join(&flags);
-    if (flags.count)
-        observe(diagnosis, HEALTH_OK, TOPIC, driver->subject, "%s gets %s", command, added);
+    AUTO_FREE char *target = target_of(&compiler);
+    if (*target)
+        observe(diagnosis, flags.count ? HEALTH_OK : HEALTH_NOTE, TOPIC, driver->subject, "%s (%s) gets %s", command,
+                target, flags.count ? added : "no flags");
     else
-        observe(diagnosis, HEALTH_NOTE, TOPIC, driver->subject, "%s gets no flags", command);
+        advise(observe(diagnosis, HEALTH_WARN, TOPIC, driver->subject, "%s does not answer -dumpmachine, and gets %s",
+                       command, flags.count ? added : "no flags"),
+               "See that it runs, or choose %s in fpcc.ini.", driver->usual);
 }
 
 static void examine_settings(Diagnosis *diagnosis, const Config *config)

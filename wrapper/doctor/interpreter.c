@@ -41,8 +41,8 @@ static void prescribe_build(Diagnosis *diagnosis, const Interpreter *python, con
     if (in_place) {
         step = prescribe(diagnosis, in_place, "Build this Python again with frame pointers; its venvs keep working");
     } else {
-        AUTO_FREE char *version = xasprintf("%.*s%s", (int)strcspn(python->version, "+"), python->version,
-                                            python->free_threaded ? "t" : "");
+        AUTO_FREE char *version =
+            xasprintf("%.*s%s", (int)strcspn(python->version, "+"), python->version, python->free_threaded ? "t" : "");
         AUTO_FREE char *quoted = shell_quoted(version);
         AUTO_FREE char *command = xasprintf("fpcc run pyenv install %s", quoted);
         step = prescribe(diagnosis, command, "Build a Python with frame pointers, unless you can move to 3.15");
@@ -66,8 +66,9 @@ static void examine_core(Diagnosis *diagnosis, const Interpreter *python, const 
                "Use %s, or build one under `fpcc run`.",
                claims ? "another build of Python" : "Python 3.15 or later, which keeps them");
     } else if (coverage == COVERAGE_REMNANTS) {
-        advise(observe(diagnosis, HEALTH_WARN, TOPIC, subject, "%s; its binary has them in all but %zu of %zu functions",
-                       claim, core->failing, core->functions),
+        advise(observe(diagnosis, HEALTH_WARN, TOPIC, subject,
+                       "%s; its binary has them in all but %zu of %zu functions", claim, core->failing,
+                       core->functions),
                "`fpcc check --python` names them; they matter only if your program spends time there.");
     } else if (claims) {
         observe(diagnosis, HEALTH_OK, TOPIC, subject, "%s, and its binary has them", claim);
@@ -99,8 +100,9 @@ void examine_interpreter(Diagnosis *diagnosis, const Interpreter *python, const 
         prescribe_build(diagnosis, python, group->package, has_pyenv);
     } else if (failing_modules.count) {
         AUTO_FREE char *names = name_some(&failing_modules);
-        advise(observe(diagnosis, HEALTH_WARN, "standard-library", "standard library", "stacks can be cut in %s", names),
-               "`fpcc check --python` names the functions; they matter only if your program spends time there.");
+        advise(
+            observe(diagnosis, HEALTH_WARN, "standard-library", "standard library", "stacks can be cut in %s", names),
+            "`fpcc check --python` names the functions; they matter only if your program spends time there.");
     }
 }
 
