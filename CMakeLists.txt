@@ -62,7 +62,7 @@ target_link_libraries(fpcc-cli PRIVATE fpcc_tools)
 set_target_properties(fpcc-cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/fpcc)
 
 add_subdirectory(shims)
-include(wrapper/packaging.cmake OPTIONAL)
+include(wrapper/packaging/packaging.cmake)
 if(FPCC_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -2,8 +2,8 @@
 # Builds and installs fpcc, or removes it again. docs/installing.md describes it.
 set -eu
 source_dir=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
-# shellcheck source=packaging/setup.sh
-. "$source_dir/packaging/setup.sh"
+# shellcheck source=wrapper/packaging/setup.sh
+. "$source_dir/wrapper/packaging/setup.sh"
 
 USAGE='Usage: ./install.sh [--prefix DIR] [--build-dir DIR] [--uninstall | --dependencies]
 

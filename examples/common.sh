@@ -3,8 +3,8 @@
 # install_build_dependencies.
 
 FPCC_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck source=packaging/setup.sh
-source "$FPCC_ROOT/packaging/setup.sh"
+# shellcheck source=wrapper/packaging/setup.sh
+source "$FPCC_ROOT/wrapper/packaging/setup.sh"
 
 heading() { printf '\n== %s\n' "$*"; }
 

@@ -29,7 +29,7 @@ def complete(line, preamble=""):
     """The words offered at the end of `line`; an = stands apart, as bash has it."""
     words = re.findall(r"[^\s=]+|=", line) + ([""] if line.endswith(" ") else [])
     script = f"""{preamble}
-        source {shlex.quote(str(ROOT / "packaging/completion.bash"))}
+        source {shlex.quote(str(ROOT / "wrapper/packaging/completion.bash"))}
         COMP_LINE={shlex.quote(line)} COMP_POINT={len(line)}
         COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}
         _fpcc fpcc

@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, ROOT, need, run, write
 
 DEMO = ROOT / "examples" / "demo"
-SOURCES = ("CMakeLists.txt", "LICENSE", "install.sh", "pyproject.toml", "packaging", "shims", "wrapper")
+SOURCES = ("CMakeLists.txt", "LICENSE", "install.sh", "pyproject.toml", "shims", "wrapper")
 SYSTEM_PYTHON = "/usr/bin/python3"
 
 

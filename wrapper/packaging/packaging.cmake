@@ -17,15 +17,15 @@ foreach(name fpc++ fpfortran)
     install(FILES ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION ${bin})
   endif()
 endforeach()
-install(FILES packaging/completion.bash DESTINATION ${root}/share/bash-completion/completions RENAME fpcc)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/completion.bash DESTINATION ${root}/share/bash-completion/completions RENAME fpcc)
 install(FILES LICENSE DESTINATION ${root}/share/doc/fpcc RENAME copyright)
 
 # The man pages are made from `fpcc help`, which a cross build cannot run.
 if(NOT CMAKE_CROSSCOMPILING)
   set(manual ${PROJECT_BINARY_DIR}/share/man)
-  file(GLOB manual_sources packaging/man/*)
+  file(GLOB manual_sources ${CMAKE_CURRENT_LIST_DIR}/man/*)
   add_custom_command(OUTPUT ${manual}/man1/fpcc.1
-                     COMMAND sh ${PROJECT_SOURCE_DIR}/packaging/man/generate.sh $<TARGET_FILE:fpcc-cli> ${manual}
+                     COMMAND sh ${CMAKE_CURRENT_LIST_DIR}/man/generate.sh $<TARGET_FILE:fpcc-cli> ${manual}
                      DEPENDS fpcc-cli ${manual_sources} VERBATIM)
   add_custom_target(manual ALL DEPENDS ${manual}/man1/fpcc.1)
   install(DIRECTORY ${manual} DESTINATION ${root}/share)
