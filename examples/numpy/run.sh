@@ -42,5 +42,5 @@ if $build; then
 fi
 if $measure; then
     if [ ! -x rebuilt/bin/python ] || [ ! -x stock/bin/python ]; then fail "nothing was built in $work yet"; fi
-    FPCC_CONFIG=$here/fpcc.ini rebuilt/bin/python "$here/claims.py"
+    rebuilt/bin/python "$here/claims.py"
 fi
