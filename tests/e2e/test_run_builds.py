@@ -66,14 +66,13 @@ def test_a_cmake_directory_still_builds_after_the_run(by_path):
 )
 def test_a_directory_configured_without_fpcc_is_named_and_the_advice_works(configure, build):
     need(configure[0], "ninja")
-    run(*configure)
-    report = summary(*build)
-    if configure is CMAKE:
-        assert report["compiles"] == 0
-        run("sh", "-c", report["advice"][0].partition("options: ")[2] + " " + CMAKE[-1])
-        report = summary(*build)
-    assert report["languages"] == BOTH
+    run(*configure, env={"CC": shutil.which("gcc"), "CXX": shutil.which("g++")})
+    idle = summary(*build)
+    assert idle["compiles"] == 0
+    run("sh", "-c", idle["advice"][0].partition("options: ")[2])
+    assert summary(*build)["languages"] == BOTH
     assert_framed("build/liba.so")
+    assert not any("configured" in advice for advice in summary(*build)["advice"])
 
 
 @pytest.mark.parametrize("how", ["CC", "PATH", "PATH, set by the build"])

@@ -10,11 +10,11 @@ static json_t *json_count(size_t count)
 }
 
 /* Jansson read these names from the log, so they are valid keys. */
-static json_t *tallies_json(const Tallies *tallies)
+static json_t *counts_json(const Counts *counts)
 {
     json_t *object = json_object();
-    VECTOR_EACH (tally, tallies)
-        json_object_set_new(object, tally->name, json_count(tally->count));
+    VECTOR_EACH (entry, counts)
+        json_object_set_new(object, entry->name, json_count(entry->count));
     return object;
 }
 
@@ -41,8 +41,9 @@ static json_t *pythons_json(const RunResult *result)
 {
     json_t *list = json_array();
     VECTOR_EACH (python, &result->pythons)
-        json_array_append_new(list, json_pack("{so so so sb}", "executable", json_text(python->executable), "version",
-                                              json_text(python->version), "sysconfig", json_text(python->sysconfig),
+        json_array_append_new(list, json_pack("{so so so sb sb}", "executable", json_text(python->executable),
+                                              "version", json_text(python->version), "sysconfig",
+                                              json_text(python->sysconfig), "sysconfig_has_flags", python->has_flags,
                                               "keeps_frame_pointers", python->keeps_frame_pointers));
     return list;
 }
@@ -61,10 +62,10 @@ void report_run_json(FILE *out, const RunResult *result)
         {"status", WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null()},
         {"signal", WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null()},
         {"compiles", json_count(summary->compiles)},
-        {"languages", tallies_json(&summary->languages)},
+        {"languages", counts_json(&summary->languages)},
         {"with_frame_pointers", json_count(build_summary_covered(summary))},
         {"overridden", json_count(summary->overridden)},
-        {"unchanged", tallies_json(&summary->unchanged)},
+        {"unchanged", counts_json(&summary->unchanged)},
         {"fallbacks", fallbacks_json(summary)},
         {"from_ccache", json_count(summary->from_ccache)},
         {"failed", json_count(summary->failed)},

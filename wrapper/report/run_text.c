@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 #include "report/terminal.h"
@@ -19,12 +20,14 @@ static const char *language_title(const char *language)
     return language;
 }
 
-/* Relative where the file is under the current directory. */
+/* Relative under the current directory. Of a file that is gone, as after pip, the place says nothing. */
 static const char *shortened(const char *path)
 {
     AUTO_FREE char *here = getcwd(NULL, 0);
     const char *rest = here ? text_after(path, here) : NULL;
-    return rest && *rest == '/' ? rest + 1 : path;
+    if (rest && *rest == '/')
+        return rest + 1;
+    return access(path, F_OK) == 0 ? path : path_base(path);
 }
 
 static void print_rest(FILE *out, size_t count)
@@ -130,7 +133,8 @@ static void print_python(FILE *out, const TargetPython *python)
     AUTO_FREE char *name = python->executable ? xasprintf("Python %s (%s)", python->version, python->executable)
                                               : xasprintf("The Python of %s", python->sysconfig);
     if (python->keeps_frame_pointers)
-        print_plain(out, "  %s keeps frame pointers itself.\n", name);
+        print_plain(out, "  %s keeps frame pointers itself%s.\n", name,
+                    python->has_flags ? "" : ", though its sysconfig does not say so");
     else
         print_plain(out, "  %s does not keep frame pointers itself; see `fpcc doctor`.\n", name);
 }

@@ -1,6 +1,7 @@
 #include "run/result.h"
 
 #include "base/text.h"
+#include "check/scan.h"
 #include "python/sysconfig.h"
 #include "run/advice.h"
 #include "run/launch.h"
@@ -13,21 +14,30 @@ static bool is_same_file(const char *a, const char *b)
     return real_a && real_b && text_equal(real_a, real_b);
 }
 
+/* A Python that was itself built under fpcc has frame pointers, though its sysconfig knows nothing of them. */
+static bool binary_is_framed(const Interpreter *python, bool otherwise)
+{
+    AUTO_STRLIST core = {0};
+    strlist_add(&core, *python->libpython ? python->libpython : python->binary);
+    AUTO_RESULTS results = scan(&(ScanTargets){.paths = &core}, &(ScanOptions){0});
+    return results.errors.count ? otherwise : results.tally.verdicts[VERDICT_FRAMED] > results.tally.failing;
+}
+
 static void add_python(RunResult *result, const char *sysconfig, const BuildEnvironment *environment)
 {
-    const Interpreter *asked = &environment->python;
-    bool is_asked = environment->has_python && is_same_file(sysconfig, asked->sysconfigdata);
     VECTOR_EACH (python, &result->pythons)
         if (is_same_file(python->sysconfig, sysconfig))
             return;
     AUTO_STRLIST cflags = {0};
-    bool keeps = sysconfig_read_cflags(sysconfig, &cflags, NULL) && cflags_keep_frame_pointers(&cflags);
-    VECTOR_PUSH(&result->pythons, (TargetPython){
-                                      .sysconfig = xstrdup(sysconfig),
-                                      .executable = is_asked ? xstrdup(asked->executable) : NULL,
-                                      .version = is_asked ? xstrdup(asked->version) : NULL,
-                                      .keeps_frame_pointers = keeps,
-                                  });
+    bool claims = sysconfig_read_cflags(sysconfig, &cflags, NULL) && cflags_keep_frame_pointers(&cflags);
+    TargetPython python = {.sysconfig = xstrdup(sysconfig), .has_flags = claims, .keeps_frame_pointers = claims};
+    const Interpreter *asked = &environment->python;
+    if (environment->has_python && is_same_file(sysconfig, asked->sysconfigdata)) {
+        python.executable = xstrdup(asked->executable);
+        python.version = xstrdup(asked->version);
+        python.keeps_frame_pointers = binary_is_framed(asked, claims);
+    }
+    VECTOR_PUSH(&result->pythons, python);
 }
 
 static void add_pythons(RunResult *result, const BuildEnvironment *environment)

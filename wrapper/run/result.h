@@ -8,7 +8,8 @@ typedef struct {
     char *sysconfig;  /* its _sysconfigdata file */
     char *executable; /* NULL, like `version`, for a Python known only from a compile's includes */
     char *version;
-    bool keeps_frame_pointers;
+    bool has_flags;            /* in its sysconfig, which is what `when = python` goes by */
+    bool keeps_frame_pointers; /* by its binary where that is known, else the same */
 } TargetPython;
 
 typedef struct {

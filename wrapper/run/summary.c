@@ -14,22 +14,22 @@ typedef struct {
     const char *reason;
 } Line;
 
-static void tally_add(Tallies *tallies, const char *name, size_t count)
+static void counts_add(Counts *counts, const char *name, size_t count)
 {
-    VECTOR_EACH (tally, tallies) {
-        if (text_equal(tally->name, name)) {
-            tally->count += count;
+    VECTOR_EACH (entry, counts) {
+        if (text_equal(entry->name, name)) {
+            entry->count += count;
             return;
         }
     }
-    VECTOR_PUSH(tallies, (Tally){xstrdup(name), count});
+    VECTOR_PUSH(counts, (Count){xstrdup(name), count});
 }
 
-static void tallies_free(Tallies *tallies)
+static void counts_free(Counts *counts)
 {
-    VECTOR_EACH (tally, tallies)
-        free(tally->name);
-    vector_free(tallies);
+    VECTOR_EACH (entry, counts)
+        free(entry->name);
+    vector_free(counts);
 }
 
 static const char *text_at(const json_t *object, const char *key)
@@ -79,13 +79,13 @@ static void count_compile(BuildSummary *summary, const Line *line, const char *p
         return;
     }
     summary->compiles++;
-    tally_add(&summary->languages, line->language, 1);
+    counts_add(&summary->languages, line->language, 1);
     if (line->outcome == OUTCOME_ADDED)
         summary->overridden += flag_at(line->json, "overrode");
     else if (line->outcome == OUTCOME_FALLBACK)
         VECTOR_PUSH(&summary->fallbacks, (FallenBack){xstrdup(path), xstrdup(line->reason)});
     else
-        tally_add(&summary->unchanged, line->reason, 1);
+        counts_add(&summary->unchanged, line->reason, 1);
 }
 
 static void add_source(BuildSummary *summary, const Line *line, const char *source)
@@ -207,8 +207,8 @@ static void release_json(void *json)
 
 void build_summary_free(BuildSummary *summary)
 {
-    tallies_free(&summary->languages);
-    tallies_free(&summary->unchanged);
+    counts_free(&summary->languages);
+    counts_free(&summary->unchanged);
     VECTOR_EACH (fallback, &summary->fallbacks) {
         free(fallback->path);
         free(fallback->reason);

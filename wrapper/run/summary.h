@@ -8,10 +8,10 @@
 typedef struct {
     char *name;
     size_t count;
-} Tally;
+} Count;
 
 /* In the order in which the names first came. */
-typedef VECTOR(Tally) Tallies;
+typedef VECTOR(Count) Counts;
 
 typedef struct {
     char *path;
@@ -28,10 +28,10 @@ typedef struct {
 
 /* Counts are of source files. A build system's probes count in `probes` alone. */
 typedef struct {
-    Tallies languages;
+    Counts languages;
     size_t compiles;
     size_t overridden; /* asked to omit frame pointers, and overruled */
-    Tallies unchanged; /* by reason */
+    Counts unchanged;  /* by reason */
     VECTOR(FallenBack) fallbacks;
     size_t failed; /* not among `compiles` */
     size_t probes;
