@@ -10,7 +10,7 @@
 /* "Register", "assembler" and "frame pointer", from the messages of GCC and its translations. */
 static const char *const STEMS[] = {
     "regist",   "rekister", "yazma",   "thanh ghi", "регист", "регіст",   "καταχωρητ", "寄存器",        "暫存器",
-    "レジスタ", "assembl",  "ensambl", "ассембл",   "асембл", "アセンブ", "汇编",      "frame pointer",
+    "レジスタ", "assembl",  "ensambl", "ассембл",   "асембл", "アセンブ", "汇编",      "frame pointer", "Rahmenzeiger", "puntero de marco", "pointeur de trame", "указатель кадра", "rampekare",
 };
 
 /* Drops colours (ESC [ ... letter) and links (ESC ] ... BEL or ESC \). */
