@@ -1,4 +1,4 @@
-"""From stock wheels to passing ones by doing what doctor prints, as a user who is not root."""
+"""From stock wheels to whole stacks by doing what doctor prints, as a user who is not root."""
 
 import os
 import shutil
@@ -6,42 +6,76 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, conda_python, run
+from harness import BUILD, ROOT, conda_python, run
 
 PACKAGES = ("markupsafe", "ujson", "msgpack")
+CHECK = "fpcc check venv/lib/python3.1?/site-packages/{markupsafe,ujson*.so,msgpack}"
 NOBODY = 65534
 
 
-@pytest.fixture
-def shell():
-    """Runs a script in the home of an ordinary user who has fpcc and python3.15 on PATH."""
-    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
-    with tempfile.TemporaryDirectory() as directory:
-        home = Path(directory)
-        if user:
+class Newcomer:
+    """An ordinary user with fpcc in ~/.local, and an active venv that holds the stock wheels."""
+
+    def __init__(self, home, version):
+        self.home = home
+        self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        if self.user:
             os.chown(home, NOBODY, NOBODY)
         for folder in ("bin", "libexec"):
             shutil.copytree(BUILD / folder, home / ".local" / folder, symlinks=True)
-        python = conda_python("3.15").parents[1]
-        if run("test", "-x", python / "bin/python", status=None, cwd=home, **user).returncode:
-            python = shutil.copytree(python, home / "python", symlinks=True)  # the checkout is in root's home
-        env = {name: None for name in os.environ if name.startswith(("XDG_", "CCACHE_"))}
-        env |= {"HOME": home, "PATH": f"{home}/venv/bin:{home}/.local/bin:{python}/bin:/usr/bin:/bin"}
-        yield lambda script, status=0: run("bash", "-ec", script, status=status, env=env, cwd=home, **user).stdout
+        self.env = {name: None for name in os.environ if name.startswith(("XDG_", "CCACHE_"))}
+        self.env |= {"HOME": home, "PATH": f"{home}/venv/bin:{home}/.local/bin:/usr/bin:/bin"}
+
+        python = conda_python(version).parents[1]
+        if self.types(f"test -x {python}/bin/python || echo hidden"):  # the checkout is in root's home
+            python = shutil.copytree(python, home / "python", symlinks=True)
+        assert self.types("id -u") != "0\n"
+        self.types(f"{python}/bin/python -m venv venv; venv/bin/pip install --only-binary :all: {' '.join(PACKAGES)}")
+
+    def types(self, script, status=0):
+        return run("bash", "-ec", script, status=status, env=self.env, cwd=self.home, **self.user).stdout
 
 
-def test_doctors_commands_word_for_word(shell):
-    assert shell("id -u") != "0\n"
-    shell(f"python3.15 -m venv venv; venv/bin/pip install --only-binary :all: {' '.join(PACKAGES)}")
-    versions = shell("pip freeze")
-    check = "fpcc check venv/lib/*/site-packages/{markupsafe,ujson*.so,msgpack}"
-    shell(check, status=1)
+@pytest.fixture
+def home():
+    with tempfile.TemporaryDirectory() as directory:
+        yield Path(directory)
 
-    first = shell("fpcc doctor", status=1)
-    assert all(f"fail  {name} " in first.lower() for name in PACKAGES)
-    shell(first.split("Run next:")[1])
 
-    shell(check)
-    second = shell("fpcc doctor")
-    assert not [name for name in PACKAGES if name in second.lower()]
-    assert shell("pip freeze") == versions
+def named(report):
+    return [name for name in (*PACKAGES, "fpdemo") if name in report.lower()]
+
+
+def test_python_315_ends_with_whole_stacks(home):
+    """setuptools gave these stock wheels frame pointers already, so a package built by meson joins them."""
+    user = Newcomer(home, "3.15")
+    shutil.copytree(ROOT / "examples/demo", home / "template")
+    user.types("cp -r template source; pip install ./source; cp source/workload.py YOUR_SCRIPT.py")
+    assert "fpcc doctor" in user.types("fpcc sample python YOUR_SCRIPT.py 2>&1", status=1)
+    assert "fpcc doctor" in user.types("fpcc check --python python", status=1)
+
+    first = user.types("fpcc doctor", status=1)
+    assert "fpdemo" in named(first)
+    user.types(first.split("Run next:")[1])
+
+    user.types(CHECK)
+    second = user.types("fpcc doctor")
+    assert named(second) == []
+    user.types(second.splitlines()[-1].lstrip("# "))
+    assert "place_queens" in (home / "flame.svg").read_text()
+
+
+def test_wheels_without_frame_pointers_are_rebuilt_at_their_versions(home):
+    """Only the interpreter is left to fail, which doctor cannot replace without pyenv."""
+    user = Newcomer(home, "3.13")
+    versions = user.types("pip freeze")
+    user.types(CHECK, status=1)
+
+    first = user.types("fpcc doctor", status=1)
+    assert named(first) == list(PACKAGES)
+    last = user.types(first.split("Run next:")[1], status=1)
+
+    user.types(CHECK)
+    assert named(last.split("Examined")[1]) == []
+    assert "1 problem to fix" in last
+    assert user.types("pip freeze") == versions

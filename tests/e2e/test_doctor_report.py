@@ -140,8 +140,22 @@ def test_a_rebuild_that_loses_a_bundled_blas_is_warned_of_and_prepared():
     venv.install("arrays", "3", {"arrays/m.so": PLAIN, "arrays.libs/libmy_openblas64_-0cf96a72.3.so": FRAMED})
     report = venv.doctor(1, env=only_on_path("fpcc", "cc", "as", "dnf"))
     lost, slow = report.step("arrays==3")["warnings"]
-    assert ": libmy_openblas64_. " in lost and "BLAS" in slow
+    assert "(libmy_openblas64_)" in lost and "BLAS" in slow
     assert report.commands[0].removeprefix("sudo ") == "dnf install -y openblas-devel pkgconf-pkg-config"
+
+
+def test_a_library_that_is_linked_in_statically_counts_as_bundled():
+    venv = Environment()
+    write("yaml.c", "int yaml_parser_parse(void) { return 1; }")
+    run("gcc", "-shared", "yaml.c", "-o", "libyaml-0.so")
+    write("user.c", "int yaml_parser_parse(void); int load(void) { return yaml_parser_parse() + 1; }")
+    venv.install("static", "1", {"static/m.so": ("user.c", "yaml.c")})
+    venv.install("dynamic", "1", {"dynamic/m.so": ("user.c", "-L.", "-lyaml-0")})
+    report = venv.doctor(1, env=only_on_path("fpcc", "cc", "pacman"))
+    assert "(libyaml)" in report.step("static==1")["warnings"][0]
+    assert report.step("dynamic==1")["warnings"] == []
+    assert report.commands[0].endswith("pacman -S --needed --noconfirm libyaml pkgconf")
+    assert report["not examined"]["status"] == "note"
 
 
 def test_only_the_missing_tools_that_a_rebuild_needs_are_prescribed():
@@ -158,7 +172,7 @@ def test_an_interpreter_without_frame_pointers(python):
     version = run(venv.python, "-V").stdout.split()[1]
     report = venv.doctor(1, env=only_on_path("fpcc", "pyenv"))
     assert report[f"Python {version}"]["status"] == "fail"
-    assert report.commands[0] == f"fpcc run pyenv install {version}{'t' if python == '3.14t' else ''}"
+    assert report.commands == [f"fpcc run pyenv install {version}{'t' if python == '3.14t' else ''}"]
     Path("path/pyenv").unlink()
     assert not venv.doctor(1, env=only_on_path()).step("pyenv install")["runnable"]
 

@@ -17,11 +17,6 @@ Coverage coverage_of(const Tally *tally)
     return few ? COVERAGE_REMNANTS : COVERAGE_LACKING;
 }
 
-bool file_needs_rebuild(const FileResult *file)
-{
-    return !file->bundled && coverage_of(&file->tally) == COVERAGE_LACKING;
-}
-
 bool group_is_system_library(const Group *group)
 {
     const char *name = path_base(group->files.items[0]->path);
@@ -35,15 +30,7 @@ bool group_needs_rebuild(const Group *group)
     if (group_is_system_library(group) || group->package->manager == MANAGER_SYSTEM)
         return false;
     VECTOR_EACH (file, &group->files)
-        if (file_needs_rebuild(*file))
-            return true;
-    return false;
-}
-
-bool group_bundles_blas(const Group *group)
-{
-    VECTOR_EACH (file, &group->files)
-        if ((*file)->bundled && strstr(path_base((*file)->path), "blas"))
+        if (!(*file)->bundled && coverage_of(&(*file)->tally) == COVERAGE_LACKING)
             return true;
     return false;
 }

@@ -11,14 +11,8 @@ typedef enum {
 
 Coverage coverage_of(const Tally *tally);
 
-/* Whether a file is its package's own work, and lacks frame pointers. */
-bool file_needs_rebuild(const FileResult *file);
-
-/* Whether a package has such a file and is not part of the system. */
+/* Whether a package is not part of the system, and a file that its own build makes lacks frame pointers. */
 bool group_needs_rebuild(const Group *group);
 
 /* Whether it is a library that Python only links to: the system's, conda's, or one in a place like /usr/local. */
 bool group_is_system_library(const Group *group);
-
-/* Whether its wheel carries a BLAS, whose loss no build error would show. */
-bool group_bundles_blas(const Group *group);

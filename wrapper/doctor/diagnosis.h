@@ -26,7 +26,8 @@ typedef struct {
     char *purpose;
     StrList warnings;
     char *command;
-    bool runnable; /* as it stands; otherwise it is a pattern, or needs a program that is not here */
+    bool runnable;  /* as it stands; otherwise it is a pattern, or needs a program that is not here */
+    bool elsewhere; /* it leaves the examined environment as it is */
 } Step;
 
 typedef struct {

@@ -3,39 +3,22 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "base/text.h"
 #include "check/remedy.h"
 #include "doctor/coverage.h"
+#include "doctor/needs.h"
 #include "doctor/topics.h"
 
 #define TOPIC "distribution"
 
-/* "libopenblas-0cf96a72.3.23.so" gives "libopenblas": auditwheel adds a digest to what it bundles. */
-static char *library_name(const char *path)
-{
-    const char *name = path_base(path);
-    size_t length = strcspn(name, ".");
-    for (const char *dash = name; (dash = strchr(dash, '-')) && dash < name + length; dash++)
-        if (strspn(dash + 1, "0123456789abcdef") >= 8)
-            length = (size_t)(dash - name);
-    return xstrndup(name, length);
-}
-
 static void warn_of_lost_libraries(Step *step, const Group *group)
 {
-    AUTO_STRLIST bundled = {0};
-    VECTOR_EACH (file, &group->files) {
-        AUTO_FREE char *name = library_name((*file)->path);
-        if ((*file)->bundled)
-            strlist_add_unique(&bundled, name);
-    }
+    AUTO_STRLIST bundled = group_bundled_libraries(group);
     if (!bundled.count)
         return;
     AUTO_FREE char *names = name_some(&bundled);
-    strlist_add_owned(&step->warnings, xasprintf("this loses what its wheel bundled: %s. The build needs the system's "
-                                                 "development packages in their place.",
-                                                 names));
-    if (group_bundles_blas(group))
+    strlist_add_owned(&step->warnings,
+                      xasprintf("this loses what its wheel bundled (%s), and needs the system's copies.", names));
+    if (group_has_need(group, NEED_BLAS))
         strlist_add(&step->warnings, "without a system BLAS, the build may succeed quietly and then run slowly.");
 }
 

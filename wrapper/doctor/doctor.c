@@ -74,7 +74,7 @@ static void prescribe_second_look(Diagnosis *diagnosis, const Interpreter *pytho
 {
     bool changes_something = false;
     VECTOR_EACH (step, &diagnosis->steps)
-        changes_something |= step->runnable;
+        changes_something |= step->runnable && !step->elsewhere;
     if (!changes_something)
         return;
     AUTO_STRBUF command = {0};

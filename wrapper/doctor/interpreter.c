@@ -46,6 +46,7 @@ static void prescribe_build(Diagnosis *diagnosis, const Interpreter *python, con
         AUTO_FREE char *quoted = shell_quoted(version);
         AUTO_FREE char *command = xasprintf("fpcc run pyenv install %s", quoted);
         step = prescribe(diagnosis, command, "Build a Python with frame pointers, unless you can move to 3.15");
+        step->elsewhere = true;
         strlist_add(&step->warnings, "that is a second Python. Make a new venv with it, and run fpcc doctor there.");
     }
     step->runnable = has_pyenv;

@@ -1,43 +1,22 @@
-/* What the rebuilds need and this machine lacks, judged by what the installed binaries were made with. */
+/* What the rebuilds need and this machine lacks, and the command that installs it. */
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "doctor/coverage.h"
+#include "doctor/needs.h"
 #include "doctor/topics.h"
-
-enum { APT, DNF, ZYPPER, PACMAN, APK, PACKAGE_MANAGERS };
 
 static const struct {
     const char *program;
     const char *install;
-} MANAGERS[PACKAGE_MANAGERS] = {
-    [APT] = {"apt-get", "install -y"},
-    [DNF] = {"dnf", "install -y"},
-    [ZYPPER] = {"zypper", "--non-interactive install"},
-    [PACMAN] = {"pacman", "-S --needed --noconfirm"},
-    [APK] = {"apk", "add"},
-};
-
-typedef enum { NEED_C, NEED_CXX, NEED_FORTRAN, NEED_RUST, NEED_HEADERS, NEED_BLAS, NEED_COUNT } Need;
-
-static const struct {
-    const char *name;
-    const char *mark; /* text in a binary that shows the need */
-    const char *packages[PACKAGE_MANAGERS];
-} NEEDS[NEED_COUNT] = {
-    [NEED_C] = {"a C compiler", NULL, {"gcc libc6-dev", "gcc", "gcc", "gcc", "build-base"}},
-    [NEED_CXX] = {"a C++ compiler", "libstdc++", {"g++", "gcc-c++", "gcc-c++", "gcc", "g++"}},
-    [NEED_FORTRAN] = {"a Fortran compiler",
-                      "_gfortran_",
-                      {"gfortran", "gcc-gfortran", "gcc-fortran", "gcc-fortran", "gfortran"}},
-    [NEED_RUST] = {"cargo", "/rustc", {"cargo", "cargo", "cargo", "rust", "cargo"}},
-    [NEED_HEADERS] = {"Python.h", NULL, {"python3-dev", "python3-devel", "python3-devel", "python", "python3-dev"}},
-    [NEED_BLAS] = {"OpenBLAS",
-                   NULL,
-                   {"libopenblas-dev pkg-config", "openblas-devel pkgconf-pkg-config", "openblas-devel pkg-config",
-                    "openblas pkgconf", "openblas-dev pkgconf"}},
+    const char *pkg_config; /* the package of the program through which builds find libraries */
+} MANAGERS[PACKAGE_MANAGER_COUNT] = {
+    [APT] = {"apt-get", "install -y", "pkg-config"},
+    [DNF] = {"dnf", "install -y", "pkgconf-pkg-config"},
+    [ZYPPER] = {"zypper", "--non-interactive install", "pkg-config"},
+    [PACMAN] = {"pacman", "-S --needed --noconfirm", "pkgconf"},
+    [APK] = {"apk", "add", "pkgconf"},
 };
 
 static bool has_program(const char *name)
@@ -69,37 +48,24 @@ static bool is_met(Need need, const Config *config, const Interpreter *python)
     case NEED_HEADERS:
         return access(header, F_OK) == 0;
     default:
-        return has_module("openblas") || has_module("flexiblas");
+        return has_module(NEEDS[need].module) || (need == NEED_BLAS && has_module("flexiblas"));
     }
-}
-
-static bool file_mentions(const char *path, const char *text)
-{
-    AUTO(file_unmap) ByteSpan bytes = {0};
-    return file_map(path, &bytes, NULL) && bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
-}
-
-static bool group_has_need(const Group *group, Need need)
-{
-    if (!NEEDS[need].mark)
-        return need != NEED_BLAS || group_bundles_blas(group);
-    VECTOR_EACH (file, &group->files)
-        if (!(*file)->bundled && file_mentions((*file)->path, NEEDS[need].mark))
-            return true;
-    return false;
 }
 
 static void prescribe_packages(Diagnosis *diagnosis, const bool missing[NEED_COUNT])
 {
-    size_t manager = 0;
-    while (manager < PACKAGE_MANAGERS && !has_program(MANAGERS[manager].program))
+    PackageManager manager = 0;
+    while (manager < PACKAGE_MANAGER_COUNT && !has_program(MANAGERS[manager].program))
         manager++;
-    if (manager == PACKAGE_MANAGERS)
+    if (manager == PACKAGE_MANAGER_COUNT)
         return;
     AUTO_STRLIST packages = {0};
-    for (Need need = 0; need < NEED_COUNT; need++)
+    for (Need need = 0; need < NEED_COUNT; need++) {
         if (missing[need])
             strlist_add_unique(&packages, NEEDS[need].packages[manager]);
+        if (missing[need] && NEEDS[need].module && !has_program("pkg-config"))
+            strlist_add_unique(&packages, MANAGERS[manager].pkg_config);
+    }
     if (!packages.count)
         return;
     const char *sudo = geteuid() == 0 ? "" : "sudo ";
@@ -113,24 +79,28 @@ static void prescribe_packages(Diagnosis *diagnosis, const bool missing[NEED_COU
         strlist_add(&step->warnings, "a system's cargo is often too old for current packages; rustup has the newest.");
 }
 
+/* The distributions to rebuild that have a need. */
+static StrList users_of(Need need, const ScanResults *results)
+{
+    StrList names = {0};
+    VECTOR_EACH (group, &results->groups)
+        if (group->package->kind == PACKAGE_DISTRIBUTION && group_needs_rebuild(group) && group_has_need(group, need))
+            strlist_add(&names, group->package->name);
+    return names;
+}
+
 void examine_prerequisites(Diagnosis *diagnosis, const Config *config, const Interpreter *python,
                            const ScanResults *results)
 {
     bool missing[NEED_COUNT] = {0};
     for (Need need = 0; need < NEED_COUNT; need++) {
-        if (is_met(need, config, python))
-            continue;
-        AUTO_STRLIST users = {0};
-        VECTOR_EACH (group, &results->groups)
-            if (group->package->kind == PACKAGE_DISTRIBUTION && group_needs_rebuild(group) &&
-                group_has_need(group, need))
-                strlist_add(&users, group->package->name);
-        missing[need] = users.count != 0;
+        AUTO_STRLIST users = users_of(need, results);
+        missing[need] = users.count && !is_met(need, config, python);
         AUTO_FREE char *names = name_some(&users);
         if (missing[need])
-            advise(observe(diagnosis, HEALTH_WARN, "prerequisite", "build tools", "%s is missing, to rebuild %s",
+            advise(observe(diagnosis, HEALTH_WARN, "prerequisite", "to rebuild", "%s is missing, for %s",
                            NEEDS[need].name, names),
-                   "Install it first.");
+                   "Install %s first.", NEEDS[need].module ? "its development package" : "it");
     }
     prescribe_packages(diagnosis, missing);
 }

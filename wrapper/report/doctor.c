@@ -1,9 +1,12 @@
 #include "report/doctor.h"
 
+#include <string.h>
+
 #include "report/json.h"
 #include "report/terminal.h"
 
-#define SUBJECT_WIDTH 17
+/* A longer subject, such as a path, pushes its own line out and not the whole table. */
+#define WIDEST_SUBJECT 28
 
 static const Style STYLES[HEALTH_COUNT] = {[HEALTH_ERROR] = STYLE_BAD,
                                            [HEALTH_FAIL] = STYLE_BAD,
@@ -16,12 +19,23 @@ static size_t problems_in(const Diagnosis *diagnosis)
     return diagnosis_count(diagnosis, HEALTH_ERROR) + diagnosis_count(diagnosis, HEALTH_FAIL);
 }
 
-static void print_observation(FILE *out, const Observation *observation)
+static int subject_width(const Diagnosis *diagnosis)
+{
+    size_t widest = 0;
+    VECTOR_EACH (observation, &diagnosis->observations) {
+        size_t width = strlen(observation->subject);
+        if (width > widest && width <= WIDEST_SUBJECT)
+            widest = width;
+    }
+    return (int)widest;
+}
+
+static void print_observation(FILE *out, const Observation *observation, int width)
 {
     print_styled(out, STYLES[observation->health], "%-5s", health_name(observation->health));
-    print_plain(out, " %-*s %s\n", SUBJECT_WIDTH, observation->subject, observation->summary);
+    print_plain(out, " %-*s  %s\n", width, observation->subject, observation->summary);
     if (observation->remedy)
-        print_styled(out, STYLE_DIM, "%-5s %-*s %s\n", "", SUBJECT_WIDTH, "", observation->remedy);
+        print_styled(out, STYLE_DIM, "%-5s %-*s  %s\n", "", width, "", observation->remedy);
 }
 
 /* All but the commands are comments, so the whole block can be pasted into a shell. */
@@ -37,10 +51,11 @@ void doctor_print_text(FILE *out, const Diagnosis *diagnosis, const Interpreter 
 {
     if (python)
         print_styled(out, STYLE_BOLD, "Examined %s\n\n", python->executable);
+    int width = subject_width(diagnosis);
     for (Health health = 0; health < HEALTH_COUNT; health++)
         VECTOR_EACH (observation, &diagnosis->observations)
             if (observation->health == health)
-                print_observation(out, observation);
+                print_observation(out, observation, width);
 
     size_t problems = problems_in(diagnosis);
     if (problems)
