@@ -19,7 +19,7 @@ const NeedFacts NEEDS[NEED_COUNT] = {
                       {"cargo", "cargo", "cargo", "rust", "cargo"}},
     [NEED_BLAS] =    {"OpenBLAS", NULL, "openblas", NULL,
                       {"libopenblas-dev", "openblas-devel", "openblas-devel", "openblas", "openblas-dev"}},
-    [NEED_OPENSSL] = {"OpenSSL", "OPENSSL_init_crypto", "openssl", "libcrypto",
+    [NEED_OPENSSL] = {"OpenSSL", "OPENSSL_init_crypto", "openssl", "libcrypto.so",
                       {"libssl-dev", "openssl-devel", "libopenssl-devel", "openssl", "openssl-dev"}},
     [NEED_LIBXML2] = {"libxml2", "xmlParseChunk", "libxml-2.0", "libxml2.so",
                       {"libxml2-dev", "libxml2-devel", "libxml2-devel", "libxml2", "libxml2-dev"}},
