@@ -57,6 +57,15 @@ def test_write_allow_tells_files_of_one_name_apart_and_outlives_a_version():
     assert list(offenders(check("demo-3.whl", status=1))) == ["f"]
 
 
+def test_write_allow_tells_a_path_from_a_longer_one_that_ends_in_it():
+    library("m.so", calling("f"))
+    library("sub/m.so", calling("g"))
+    run("fpcc", "check", "m.so", "sub", "--write-allow", "fpcc.ini", status=1)
+    check(".", status=0)
+    library("sub/m.so", calling("f"))
+    assert list(offenders(check("m.so", "sub", status=1))) == ["f"]
+
+
 def test_write_allow_takes_any_name_literally():
     save("m.so", bad())
     names = [b"*", b"a:b", b"[ab]?", b"\\x41\\", b'"q" ; #c ', b"new\nline\r", b"\xc2\xa0\xff", "“x".encode(), b"x!y"]

@@ -143,6 +143,12 @@ def test_thin_library_is_followed_from_its_own_directory():
     assert "No such file" in errors(check("build/libthin.a", status=2))["build/libthin.a!obj/good.o"]
 
 
+def test_thin_libraries_that_name_each_other_end():
+    for name, other in (("a.a", "b.a"), ("b.a", "c.a"), ("c.a", "a.a")):
+        save(name, b"!<thin>\n" + ar_header(other))
+    assert "thin archive inside" in errors(check("a.a", status=2))["a.a!b.a!c.a"]
+
+
 def test_links_in_a_tar_archive_are_not_files():
     save("tree/a.so", good())
     os.link("tree/a.so", "tree/b.so")
@@ -203,7 +209,8 @@ def test_packages_without_code_are_not_damaged():
     save("dist/demo-1.0.tar.gz", tar_of({"demo-1.0/setup.py": b""}, "gz"))
     assert errors(check("dist", status=2)) == {"dist": "no machine code found"}
     save("dist/demo.whl", wheel_of("demo", "1.0", {"m.so": good()}))
-    check(*Path("dist").iterdir(), status=0)
+    assert check("dist", status=0)["skipped"] == ["dist/meta.conda", "dist/meta.deb"]
+    assert "skip  dist/demo-1.0.tar.gz" in run("fpcc", "check", *Path("dist").iterdir()).stdout
 
 
 def deflated_zeros(start, megabytes):
@@ -239,8 +246,8 @@ def nested(pack, times):
     return data
 
 
-def ar_of_empty_members(count):
-    return b"!<arch>\n" + f"{'x/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{0:<10}`\n".encode() * count
+def ar_header(name):
+    return f"{name + '/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{0:<10}`\n".encode()
 
 
 def sparse_tar():
@@ -260,7 +267,7 @@ BOMBS = {
     "zips in zips": (lambda: nested(lambda data: zip_of({"z": data}), 40), "nested deeper"),
     "gzip in gzip": (lambda: nested(gzip.compress, 40), "nested deeper"),
     "xz in xz": (lambda: nested(lambda data: lzma.compress(data, preset=0), 20), "nested deeper"),
-    "members": (lambda: gzip.compress(ar_of_empty_members(500_001), 1), "500000 members"),
+    "members": (lambda: gzip.compress(b"!<arch>\n" + ar_header("x") * 500_001, 1), "500000 members"),
     "damaged members": (lambda: tar_of({f"{i}.so": b"\1" for i in range(300)}), "100 of its members"),
     "long path": (lambda: tar_of({"x" * 5000: good()}), "4096 bytes"),
 }

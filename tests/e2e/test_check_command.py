@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import struct
 import subprocess
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -226,6 +227,17 @@ def test_hostile_names_are_escaped_in_every_report():
     assert "\033" not in done.stdout
     assert list(offenders(check(path))) == [name.decode(errors="replace")]
     assert '<&">' in ElementTree.parse("junit.xml").find(".//failure").text
+
+
+def test_names_that_share_one_huge_string_are_refused():
+    huge = "n" * 50_000
+    data = bytearray(library("m.so", calling(huge, *(f"f{i}" for i in range(200))), "-O1").read_bytes())
+    sections = run("readelf", "-SW", "m.so").stdout
+    start, size = (int(field, 16) for field in re.search(r"\.symtab +SYMTAB +\w+ (\w+) (\w+)", sections).groups())
+    names = int(re.search(r"\.strtab +STRTAB +\w+ (\w+)", sections)[1], 16)
+    for symbol in range(start, start + size, 24):
+        struct.pack_into("<I", data, symbol, data.index(huge.encode(), names) - names)
+    assert "refused" in errors(check(save("shared.so", data), status=2))["shared.so"]
 
 
 def test_junit_has_a_case_for_each_file_and_error():

@@ -85,12 +85,15 @@ def test_a_distribution_is_rebuilt_from_where_it_came():
         "edit": {"url": tree.as_uri(), "dir_info": {"editable": True}},
         "vcs": {"url": "https://example.org/v.git", "vcs_info": {"vcs": "git", "commit_id": "abc123"}},
         "file": {"url": "file:///gone/file-1-py3-none-any.whl", "archive_info": {}},
+        "gone": {"url": "file:///gone/tree", "dir_info": {}},
+        "forge": {"url": "file:///home/conda/feedstock_root/work", "dir_info": {}},
     }
     for name, origin in origins.items():
         write(site / f"{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n")
         write(site / f"{name}-1.dist-info/RECORD", f"{name}.so,,\n")
         write(site / f"{name}-1.dist-info/direct_url.json", json.dumps(origin))
         save(tree / "build/cp315/m.so" if name == "edit" else site / f"{name}.so", bad())
+    write(site / "forge-1.dist-info/INSTALLER", "conda")
     write(site / "old-2.egg-info/PKG-INFO", "Name: Old\nVersion: 2\n")
     write(site / "old-2.egg-info/top_level.txt", "_legacy\n")
     save(site / "_legacy.abi3.so", bad())
@@ -100,6 +103,8 @@ def test_a_distribution_is_rebuilt_from_where_it_came():
         "edit 1": ["--editable", str(tree)],
         "vcs 1": ["git+https://example.org/v.git@abc123"],
         "file 1": None,
+        "gone 1": None,
+        "forge 1": ["--no-binary", "forge", "forge==1"],
         "Old 2": ["--no-binary", "Old", "Old==2"],
     }
 

@@ -124,6 +124,8 @@ static StrList names_of_file(const char *path)
         for (const char *c = wholes[i]; (c = strpbrk(c, "/!")); c++)
             strlist_add_unique(&names, c + 1);
     }
+    if (path[0] != '/' && !text_starts_with(path, "./"))
+        strlist_add_owned(&names, xasprintf("./%s", path));
     const char *member = strrchr(path, '!');
     if (member) {
         AUTO_FREE char *container = xstrndup(path, (size_t)(member - path));

@@ -42,12 +42,12 @@ static HashMap count_tails(const ScanResults *results)
 }
 
 /* As short as tells it from the other files, so that a line outlives a move of the tree or a new version's wheel. */
-static const char *distinct_name(const HashMap *tails, const char *path)
+static char *distinct_name(const HashMap *tails, const char *path)
 {
-    const char *tail = longer_tail(path, NULL);
-    while (tail != path && (size_t)hashmap_get(tails, tail, strlen(tail)) > 1)
-        tail = longer_tail(path, tail);
-    return tail;
+    for (const char *tail = NULL; (tail = longer_tail(path, tail));)
+        if ((size_t)hashmap_get(tails, tail, strlen(tail)) == 1)
+            return xstrdup(tail);
+    return path[0] == '/' ? xstrdup(path) : xasprintf("./%s", path);
 }
 
 static StrList new_patterns(const ScanResults *results, const StrList *present)
@@ -57,7 +57,7 @@ static StrList new_patterns(const ScanResults *results, const StrList *present)
     HashMap tails = count_tails(results);
     VECTOR_EACH (entry, &results->files) {
         const FileResult *file = *entry;
-        const char *name = distinct_name(&tails, file->path);
+        AUTO_FREE char *name = distinct_name(&tails, file->path);
         AUTO(vector_free) FileAllowance allowance = allow_for_file(allowed, file->path);
         VECTOR_EACH (finding, &file->findings) {
             if (verdict_passes(finding->function.verdict) || allowance_covers(&allowance, &finding->function))

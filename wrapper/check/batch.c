@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "check/inputs/bounds.h"
 #include "check/inputs/unpack.h"
 #include "check/judge.h"
@@ -27,6 +28,9 @@ typedef struct {
     const Input *input;
     Position position;      /* of the next binary */
     uint64_t progress_left; /* the part of its size that has not been counted as done */
+    bool is_package;
+    bool is_accounted_for; /* by a binary, a reference or an error */
+    bool in_reference;
 } Job;
 
 /* A file that a job has open: the input, or a member of a thin archive. */
@@ -44,8 +48,8 @@ typedef struct {
     ByteSpan bytes;
     size_t held;
     bool is_mapped;
-    bool on_disk; /* under `path`, as we see the file system */
-    bool is_loaded;
+    bool on_disk;   /* under `path`, as we see the file system */
+    bool is_loaded; /* by a live process, with all that it needs */
 } Image;
 
 static void add_error(Batch *batch, Position position, const char *path, const char *message)
@@ -106,8 +110,9 @@ static void on_binary(void *context, const char *path, Stream *contents)
                 .held = (size_t)MIN(OPEN_BUDGET, contents->size == SIZE_UNKNOWN ? OPEN_BUDGET / 8 : contents->size),
                 .is_mapped = contents == &file->stream,
                 .is_loaded = job->input->mapping != NULL};
-    image->on_disk = image->is_mapped && strcmp(path, job->input->path) == 0;
+    image->on_disk = image->is_mapped && !job->in_reference;
     job->position.member++;
+    job->is_accounted_for = true;
     pool_hold(job->pool, image->held);
     if (!load_image(image, file, contents)) {
         pool_release(job->pool, image->held);
@@ -122,7 +127,8 @@ static void on_binary(void *context, const char *path, Stream *contents)
 
 static void on_package(void *context, Package *package, size_t binaries)
 {
-    const Job *job = ((OpenFile *)context)->job;
+    Job *job = ((OpenFile *)context)->job;
+    job->is_package = true;
     Position start = {job->position.input, job->position.member - binaries};
     pthread_mutex_lock(&job->batch->lock);
     VECTOR_PUSH(&job->batch->inputs->results->packages, package);
@@ -130,10 +136,15 @@ static void on_package(void *context, Package *package, size_t binaries)
     pthread_mutex_unlock(&job->batch->lock);
 }
 
+static void fail(Job *job, const char *path, const char *message)
+{
+    job->is_accounted_for = true;
+    add_error(job->batch, job->position, path, message);
+}
+
 static void on_error(void *context, const char *path, const char *message)
 {
-    const Job *job = ((OpenFile *)context)->job;
-    add_error(job->batch, job->position, path, message);
+    fail(((OpenFile *)context)->job, path, message);
 }
 
 static void advance(Job *job, uint64_t bytes)
@@ -161,7 +172,7 @@ static void read_file(Job *job, int fd, const char *path, bool required)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        add_error(job->batch, job->position, path, "not a regular file");
+        fail(job, path, "not a regular file");
         return;
     }
     OpenFile file = {job, fd, {.produce = produce_from_file, .size = (uint64_t)status.st_size, .seekable = true}};
@@ -188,6 +199,11 @@ static bool claim(Batch *batch, const struct stat *status)
 static void on_reference(void *context, const char *path, const char *name)
 {
     Job *job = ((OpenFile *)context)->job;
+    job->is_accounted_for = true;
+    if (job->in_reference) {
+        fail(job, path, "unsupported: a thin archive inside a thin archive");
+        return;
+    }
     AUTO_FREE char *archive = realpath(job->input->path, NULL);
     AUTO_FREE char *directory = path_parent(archive ? archive : job->input->path);
     AUTO_FREE char *member = path_join(directory, name);
@@ -198,10 +214,27 @@ static void on_reference(void *context, const char *path, const char *name)
     /* Merely opening a device can have effects. */
     Error error = {.message = "not a regular file"};
     AUTO_CLOSE int fd = exists && !S_ISREG(status.st_mode) ? -1 : open_path(member, &error);
+    job->in_reference = true;
     if (fd < 0)
-        add_error(job->batch, job->position, path, error.message);
+        fail(job, path, error.message);
     else
         read_file(job, fd, path, false);
+    job->in_reference = false;
+}
+
+/* Shared memory has a name like a file's. One that holds no ELF image is a JIT compiler's. */
+static bool is_generated_code(const Mapping *mapping)
+{
+    return mapping && mapping->deleted &&
+           (text_starts_with(mapping->path, "/memfd:") || text_starts_with(mapping->path, "/SYSV") ||
+            text_equal(mapping->path, "/dev/zero"));
+}
+
+static void note_without_code(Batch *batch, const char *path)
+{
+    pthread_mutex_lock(&batch->lock);
+    strlist_add(&batch->inputs->results->without_code, path);
+    pthread_mutex_unlock(&batch->lock);
 }
 
 static void do_input(Pool *pool, void *context, size_t index)
@@ -209,14 +242,20 @@ static void do_input(Pool *pool, void *context, size_t index)
     const Round *round = context;
     Batch *batch = round->batch;
     const Input *input = round->order.items[index];
-    Job job = {batch, pool, input, {(size_t)(input - batch->inputs->list.items), 0}, input->size};
+    Job job = {.batch = batch,
+               .pool = pool,
+               .input = input,
+               .position = {.input = (size_t)(input - batch->inputs->list.items)},
+               .progress_left = input->size};
     Error error;
     AUTO_CLOSE int fd =
         input->mapping ? proc_open_mapped(batch->pid, input->mapping, &error) : open_path(input->path, &error);
-    if (fd < 0)
-        add_error(batch, job.position, input->path, error.message);
-    else
+    if (fd >= 0)
         read_file(&job, fd, input->path, input->required);
+    else if (!is_generated_code(input->mapping))
+        fail(&job, input->path, error.message);
+    if (!job.is_accounted_for && (input->required || job.is_package))
+        note_without_code(batch, input->path);
     advance(&job, job.progress_left);
 }
 

@@ -1,6 +1,7 @@
 #include "check/judge.h"
 
 #include "check/binary.h"
+#include "check/inputs/bounds.h"
 #include "check/source.h"
 
 /* Few enough to even out the threads, and enough that taking a share costs nothing beside it. */
@@ -82,12 +83,15 @@ static void collect(FileResult *file, Binary *binary, const ScanOptions *options
     sources_close(sources);
 }
 
-/* Frees the findings from the binary's memory, in as little of their own as will do. */
-static void detach(FileResult *file)
+/* Frees the findings from the binary's memory. False if their names would take more than `limit` bytes. */
+static bool detach(FileResult *file, uint64_t limit)
 {
     size_t size = 0;
-    VECTOR_EACH (finding, &file->findings)
+    VECTOR_EACH (finding, &file->findings) {
         size += finding->function.name ? strlen(finding->function.name) + 1 : 0;
+        if (size > limit)
+            return false;
+    }
     char *next = file->names = xmalloc(size);
     VECTOR_EACH (finding, &file->findings) {
         const char *name = finding->function.name;
@@ -100,6 +104,7 @@ static void detach(FileResult *file)
         file->findings.capacity = file->findings.count;
         file->findings.items = xreallocarray(file->findings.items, file->findings.count, sizeof(Finding));
     }
+    return true;
 }
 
 FileResult *judge(Pool *pool, ByteSpan bytes, const char *path, bool on_disk, const ScanOptions *options, Error *error)
@@ -115,7 +120,12 @@ FileResult *judge(Pool *pool, ByteSpan bytes, const char *path, bool on_disk, co
     file->path = xstrdup(path);
     file->arch = xstrdup(binary_arch(binary));
     collect(file, binary, options);
-    detach(file);
+    bool detached = detach(file, NAME_SHARING_LIMIT * (uint64_t)(bytes.size + binary_debug_image(binary).size));
     binary_close(binary);
-    return file;
+    if (detached)
+        return file;
+    file_result_free(file);
+    error_set(error, ERROR_LIMIT, "refused: the names of its functions add up to more than %d times its size",
+              NAME_SHARING_LIMIT);
+    return NULL;
 }

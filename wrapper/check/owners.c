@@ -1,5 +1,8 @@
 #include "check/owners.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/text.h"
 
@@ -69,6 +72,15 @@ static Installer installer_of(const Distribution *distribution, const Interprete
     return uv || !python ? INSTALLER_UV : INSTALLER_PIP;
 }
 
+static void set_origin(Owners *owners, Package *package, const Origin *origin)
+{
+    package->origin = *origin;
+    package->origin.location = xstrdup(origin->location);
+    package->sources_are_gone = origin->location[0] == '/' && access(origin->location, F_OK) != 0;
+    if (origin->editable)
+        claim(owners, origin->location, package);
+}
+
 static void add_distribution(Owners *owners, const Distribution *distribution, const Interpreter *python)
 {
     AUTO_FREE char *label = xasprintf("%s %s", distribution->name, distribution->version);
@@ -77,12 +89,10 @@ static void add_distribution(Owners *owners, const Distribution *distribution, c
     package->python = python ? xstrdup(python->executable) : python_of_site(distribution->directory);
     package->installer = installer_of(distribution, python);
     package->manager = manager_of(distribution, python);
-    package->origin = distribution->origin;
-    if (package->origin.location) {
-        package->origin.location = xstrdup(package->origin.location);
-        if (package->origin.editable)
-            claim(owners, package->origin.location, package);
-    }
+    /* conda's packages keep the direct_url.json of the machine that built them. */
+    if (distribution->origin.location && package->manager != MANAGER_CONDA)
+        set_origin(owners, package, &distribution->origin);
+
     for (size_t i = 0; i < distribution->files.count; i++)
         claim(owners, distribution->files.items[i], package);
     for (size_t i = 0; i < distribution->top_level.count; i++) {
@@ -164,6 +174,15 @@ const Package *owners_find(Owners *owners, const char *path)
         return package;
     PackageKind kind = is_system_path(real) ? PACKAGE_SYSTEM : is_conda_path(real) ? PACKAGE_CONDA_FILE : PACKAGE_NONE;
     return keep(owners, package_new(kind, path, NULL, NULL));
+}
+
+const Package *owners_find_mapped(Owners *owners, const char *path, uint64_t inode)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_ino == inode)
+        return owners_find(owners, path);
+    bool is_system = is_system_path(path) && !strstr(path, "-packages/");
+    return keep(owners, package_new(is_system ? PACKAGE_SYSTEM : PACKAGE_NONE, path, NULL, NULL));
 }
 
 bool package_bundles(const Package *package, const char *path)

@@ -18,6 +18,9 @@ void owners_add_python(Owners *owners, const Interpreter *python, const Distribu
 /* Never NULL, and valid until the owners are freed: a file that nothing claims is a package of its own. */
 const Package *owners_find(Owners *owners, const char *path);
 
+/* For a file of a live process. One that was replaced, or is in a container, is not the one that has its path here. */
+const Package *owners_find_mapped(Owners *owners, const char *path, uint64_t inode);
+
 /* Whether a file of this package is a library from elsewhere that auditwheel copied in. */
 bool package_bundles(const Package *package, const char *path);
 

@@ -29,6 +29,7 @@ typedef struct {
     Installer installer;
     Manager manager;
     Origin origin;
+    bool sources_are_gone; /* the origin is a local path that no longer exists */
 } Package;
 
 /* Copies its strings; `name` and `version` may be NULL. */

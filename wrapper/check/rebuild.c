@@ -29,7 +29,7 @@ bool rebuild_is_possible(const Package *package)
         return package->manager == MANAGER_PYENV;
     case PACKAGE_DISTRIBUTION:
         return package->python && package->manager != MANAGER_SYSTEM && package->origin.kind != ORIGIN_WHEEL &&
-               (!package->origin.location || package->origin.location[0] != '-');
+               !package->sources_are_gone && (!package->origin.location || package->origin.location[0] != '-');
     default:
         return false;
     }

@@ -5,7 +5,7 @@
 
 /*
  * Whether rebuild_command knows a way. It does for a wheel, for pyenv's interpreter, and for a distribution unless it
- * belongs to the system's package manager or was installed from a wheel file.
+ * belongs to the system's package manager, or came from a wheel file or from sources that are gone.
  */
 bool rebuild_is_possible(const Package *package);
 

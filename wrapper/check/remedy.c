@@ -31,7 +31,8 @@ static const char BUNDLED[] = "The wheel bundles this library ready-made, so a r
 static const char *advice_for_distribution(const Package *package)
 {
     if (package->manager == MANAGER_SYSTEM)
-        return "The system's package manager owns it. Make a venv, and install it there from source under `fpcc run`.";
+        return "The system's package manager looks after this Python. Make a venv, and install it there from source "
+               "under `fpcc run`.";
     if (package->origin.kind == ORIGIN_WHEEL)
         return "It was installed from a wheel file. Build that wheel under `fpcc run`, and install it again.";
     return BY_KIND[PACKAGE_DISTRIBUTION];

@@ -58,6 +58,7 @@ void results_sort(ScanResults *results)
 {
     VECTOR_SORT(&results->files, files_in_order);
     VECTOR_SORT(&results->errors, errors_in_order);
+    strlist_sort(&results->without_code);
 }
 
 static int compare_tallies(const Tally *a, const Tally *b)
@@ -100,7 +101,7 @@ void results_group(ScanResults *results)
     VECTOR_SORT(&results->groups, worst_group_first);
 }
 
-static void file_result_free(FileResult *file)
+void file_result_free(FileResult *file)
 {
     VECTOR_EACH (finding, &file->findings)
         free(finding->source);
@@ -126,5 +127,6 @@ void results_free(ScanResults *results)
     vector_free(&results->files);
     vector_free(&results->groups);
     vector_free(&results->errors);
+    strlist_free(&results->without_code);
     vector_free(&results->packages);
 }

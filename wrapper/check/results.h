@@ -58,6 +58,7 @@ typedef struct {
     VECTOR(FileResult *) files; /* in the order of the inputs */
     VECTOR(Group) groups;       /* worst first */
     VECTOR(ScanError) errors;
+    StrList without_code;       /* archives that were named, and packages, that hold no ELF file */
     VECTOR(Package *) packages; /* the storage of what files and groups point to */
     Tally tally;
 } ScanResults;
@@ -86,5 +87,6 @@ void results_sort(ScanResults *results);
 /* Fills in the groups and the total, once every file has its package. */
 void results_group(ScanResults *results);
 
+void file_result_free(FileResult *file);
 void results_free(ScanResults *results);
 #define AUTO_RESULTS AUTO(results_free) ScanResults

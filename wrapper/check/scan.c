@@ -57,7 +57,9 @@ static void assign_packages(ScanResults *results, const Batch *batch, Owners *ow
         FileResult *file = *entry;
         if (!file->package && file->position.input != owned_input) {
             owned_input = file->position.input;
-            owner = owners_find(owners, batch->inputs->list.items[owned_input].path);
+            const Input *input = &batch->inputs->list.items[owned_input];
+            owner = input->mapping ? owners_find_mapped(owners, input->path, input->mapping->inode)
+                                   : owners_find(owners, input->path);
         }
         if (!file->package)
             file->package = owner;

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -209,5 +210,5 @@ char *sources_locate(const Sources *sources, const Function *function, unsigned 
         *line = (unsigned)number;
     if (!file)
         file = dwarf_diename(&range->unit);
-    return file ? xstrdup(file) : NULL;
+    return file ? xstrndup(file, PATH_MAX) : NULL;
 }

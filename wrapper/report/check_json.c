@@ -1,4 +1,7 @@
 /* The lists are written an element at a time: a tree of a million functions would not fit the memory of a scan. */
+#include <inttypes.h>
+
+#include "base/escape.h"
 #include "check/demangle.h"
 #include "report/check.h"
 #include "report/findings.h"
@@ -32,31 +35,42 @@ static json_t *counts_json(const Tally *tally)
     return counts;
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
+static void add_text(StrBuf *out, const char *key, const char *text)
 {
-    if (text)
-        json_object_set_new(object, key, json_text(text));
+    if (!text)
+        return;
+    strbuf_printf(out, ", \"%s\": ", key);
+    escape_json(out, text);
 }
 
-static json_t *function_json(const Finding *finding)
+static void add_offence(StrBuf *out, const Finding *finding)
+{
+    if (finding->allowed)
+        strbuf_add(out, ", \"allowed\": true");
+    add_text(out, "cause", CAUSE_NAMES[finding->function.cause]);
+    add_text(out, "reason", finding->function.reason);
+    strbuf_printf(out, ", \"offset\": %" PRIu32, finding->function.at);
+    add_text(out, "source", finding->source);
+    if (finding->line)
+        strbuf_printf(out, ", \"line\": %u", finding->line);
+}
+
+/* Without Jansson, which took longer over these than the scan did. */
+static void print_function(FILE *out, size_t index, const Finding *finding)
 {
     const Function *function = &finding->function;
-    json_t *object =
-        json_pack("{so so sI ss}", "name", json_text(function->name), "address", json_address(function->address),
-                  "size", (json_int_t)(function->size & INT64_MAX), "verdict", verdict_name(function->verdict));
+    AUTO_STRBUF text = {0};
+    if (function->name)
+        escape_json(&text, function->name);
+    else
+        strbuf_add(&text, "null");
+    strbuf_printf(&text, ", \"address\": \"0x%" PRIx64 "\", \"size\": %" PRIu64 ", \"verdict\": \"%s\"",
+                  function->address, function->size, verdict_name(function->verdict));
     AUTO_FREE char *readable = function->name ? demangle(function->name) : NULL;
-    set_text(object, "demangled", readable);
-    if (verdict_passes(function->verdict))
-        return object;
-    if (finding->allowed)
-        json_object_set_new(object, "allowed", json_true());
-    set_text(object, "cause", CAUSE_NAMES[function->cause]);
-    set_text(object, "reason", function->reason);
-    json_object_set_new(object, "offset", json_integer(function->at));
-    set_text(object, "source", finding->source);
-    if (finding->line)
-        json_object_set_new(object, "line", json_integer(finding->line));
-    return object;
+    add_text(&text, "demangled", readable);
+    if (!verdict_passes(function->verdict))
+        add_offence(&text, finding);
+    fprintf(out, "%s\n    {\"name\": %s}", index ? "," : "", text.data);
 }
 
 static void print_file(FILE *out, size_t index, const FileResult *file)
@@ -69,7 +83,7 @@ static void print_file(FILE *out, size_t index, const FileResult *file)
     print_element(out, index, "  {", head, JSON_EMBED);
     fputs(", \"functions\": [", out);
     for (size_t i = 0; i < file->findings.count; i++)
-        print_element(out, i, "    ", function_json(&file->findings.items[i]), 0);
+        print_function(out, i, &file->findings.items[i]);
     fputs("]}", out);
 }
 
@@ -91,11 +105,11 @@ static json_t *package_json(const Group *group)
 void check_print_json(FILE *out, const CheckReport *report)
 {
     const ScanResults *results = report->results;
-    fprintf(out, "{\"schema\": %d, \"ok\": %s,\n \"config\": [", REPORT_SCHEMA,
-            results_pass(results) ? "true" : "false");
-    for (size_t i = 0; i < report->config_files->count; i++)
-        print_element(out, i, "  ", json_text(report->config_files->items[i]), JSON_ENCODE_ANY);
-    fputs("],\n \"packages\": [", out);
+    json_t *head = json_pack("{si sb so so}", "schema", REPORT_SCHEMA, "ok", results_pass(results), "config",
+                             json_text_list(report->config_files), "skipped", json_text_list(&results->without_code));
+    fputc('{', out);
+    print_element(out, 0, " ", head, JSON_EMBED);
+    fputs(",\n \"packages\": [", out);
     for (size_t i = 0; i < results->groups.count; i++)
         print_element(out, i, "  ", package_json(&results->groups.items[i]), 0);
     fputs("],\n \"files\": [", out);

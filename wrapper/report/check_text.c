@@ -55,6 +55,8 @@ static void print_overview(FILE *out, const CheckReport *report)
         print_group_line(out, &results->groups.items[i], (int)width);
     if (shown < results->groups.count)
         print_styled(out, STYLE_DIM, "      and %zu more that pass\n", results->groups.count - shown);
+    for (size_t i = 0; results->groups.count && i < results->without_code.count; i++)
+        print_styled(out, STYLE_DIM, "skip  %-*s  no ELF file in it\n", (int)width, results->without_code.items[i]);
 }
 
 static void print_every_function(FILE *out, const ScanResults *results)

@@ -31,10 +31,12 @@ static void rank(Cure *cure, Offender offender)
     cure->worst[place] = offender;
 }
 
-static int most_first(const void *a, const void *b)
+static int most_useful_first(const void *a, const void *b)
 {
     const Cure *x = a;
     const Cure *y = b;
+    if (!x->remedy.command != !y->remedy.command)
+        return x->remedy.command ? -1 : 1;
     return x->count != y->count ? COMPARE(y->count, x->count) : strcmp(x->remedy.advice, y->remedy.advice);
 }
 
@@ -52,7 +54,7 @@ Cures cures_of(const FileResult *const *files, size_t count)
                     rank(cure, (Offender){files[i], finding});
         }
     }
-    VECTOR_SORT(&cures, most_first);
+    VECTOR_SORT(&cures, most_useful_first);
     return cures;
 }
 
@@ -115,9 +117,9 @@ char *describe_finding(const Finding *finding, const char *file, size_t name_lim
         strbuf_printf(&text, "  in %s", file);
     if (finding->source)
         strbuf_printf(&text, finding->line ? "  at %s:%u" : "  at %s", finding->source, finding->line);
-    /* The other verdicts say their reason themselves. */
-    if (function->verdict == VERDICT_UNKNOWN && function->reason)
-        strbuf_printf(&text, "  (%s)", function->reason);
+    /* Where a rebuild is no cure, someone has to look at the place. */
+    if (function->reason && function->cause != CAUSE_FLAGS && !verdict_passes(function->verdict))
+        strbuf_printf(&text, "  (+0x%" PRIx32 ": %s)", function->at, function->reason);
     if (finding->allowed)
         strbuf_add(&text, "  (allowed)");
     return strbuf_take(&text);

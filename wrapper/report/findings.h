@@ -21,7 +21,7 @@ typedef struct {
 
 typedef VECTOR(Cure) Cures;
 
-/* For files of one package. The cure with the most functions comes first. */
+/* For files of one package. One with a command comes first, then those with the most functions. */
 Cures cures_of(const FileResult *const *files, size_t count);
 void cures_free(Cures *cures);
 

@@ -21,3 +21,6 @@
 
 /* A zip's central directory, or the table of names of a static library. */
 #define DIRECTORY_LIMIT (64 * MIB)
+
+/* Symbols may share their text, so a small file could name a million functions by one huge string. */
+#define NAME_SHARING_LIMIT 8
