@@ -69,11 +69,10 @@ typedef struct Arch {
     const struct Arch *(*guess_set)(ByteSpan bytes, uint64_t address);
     const struct Arch *odd_address_set; /* the one that a symbol's low bit selects */
 
-    const ByteHints *hints;   /* only where CFI shows whether the frame is in place */
-    bool cfi_is_default;      /* so code without it was written by hand */
-    bool catches_without_cfi; /* exception handlers can be in code that has none */
-    bool relative_to_next;    /* branch distances count from the end of the instruction */
-    uint8_t second_entry;     /* how far into a function its local callers may enter */
+    const ByteHints *hints; /* only where CFI shows whether the frame is in place */
+    bool cfi_is_default;    /* so code without it was written by hand */
+    bool relative_to_next;  /* branch distances count from the end of the instruction */
+    uint8_t second_entry;   /* how far into a function its local callers may enter */
     uint8_t system_call_register;
     int thread_exit_call;  /* the number of that system call */
     uint8_t init_argument; /* in which old glibc's _start passes __libc_csu_init, or 0 */

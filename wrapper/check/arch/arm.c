@@ -262,7 +262,9 @@ static const Arch *guess_set(ByteSpan bytes, uint64_t address)
     enum { WORDS = 8 };
     uint32_t first = peek(bytes, 0, 4, 0);
     bool vector = bits(first, 31, 24) >= 0xf2 && bits(first, 31, 24) <= 0xf5;
-    if (address % 4 || (bits(first, 31, 28) != ARM_ALWAYS && !vector))
+    /* Read as ARM, a Thumb push would be a write to fp or lr, which no function starts with. */
+    bool pushes = (bits(first, 15, 9) == 0x5a || bits(first, 15, 0) == 0xe92d) && bits(first, 27, 25) != 5;
+    if (address % 4 || pushes || (bits(first, 31, 28) != ARM_ALWAYS && !vector))
         return &ARCH_THUMB;
     unsigned always = 0, words = 0;
     while (words < WORDS) {
@@ -297,7 +299,6 @@ const Arch ARCH_ARM = {
     .padding = arm_padding,
     .guess_set = guess_set,
     .odd_address_set = &ARCH_THUMB,
-    .catches_without_cfi = true,
     .system_call_register = ARM_R7,
     .thread_exit_call = 1,
     .cfi_relocations = RELOCATIONS,

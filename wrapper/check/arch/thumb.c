@@ -245,7 +245,6 @@ const Arch ARCH_THUMB = {
     .record_count = 1,
     .decode = decode,
     .padding = padding,
-    .catches_without_cfi = true,
     .system_call_register = ARM_R7,
     .thread_exit_call = 1,
 };

@@ -190,6 +190,23 @@ static bool decode_operations(const Mode *mode, ZydisMnemonic mnemonic, const Zy
     }
 }
 
+static void decode_effects(const Mode *mode, const ZydisDecodedInstruction *decoded,
+                           const ZydisDecodedOperand *operands, Instruction *out)
+{
+    bool understood = decode_operations(mode, decoded->mnemonic, operands, out);
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->operand_count; operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            if (operand->mem.base == ZYDIS_REGISTER_RIP && operand->actions == ZYDIS_OPERAND_ACTION_READ)
+                emit_data(out, instruction_end(out) + (uint64_t)operand->mem.disp.value, operand->size / 8U);
+        } else if (!understood && operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                   operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
+            unsigned reg = enclosing_register(mode, operand->reg.value);
+            if (reg != NO_REGISTER)
+                emit_clobber(out, reg);
+        }
+    }
+}
+
 static void decode_in(const Mode *mode, const Encoded *encoded, Instruction *out)
 {
     const ZydisDecoder *decoder = encoded->flow_only ? &mode->minimal : &mode->full;
@@ -207,17 +224,9 @@ static void decode_in(const Mode *mode, const Encoded *encoded, Instruction *out
         return;
     out->is.unlikely = is_unlikely(&decoded);
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (out->is.flow != FLOW_NEXT || !decoded.operand_count ||
-        !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(decoder, &context, &decoded, operands, decoded.operand_count)) ||
-        decode_operations(mode, decoded.mnemonic, operands, out))
-        return;
-    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded.operand_count; operand++) {
-        bool written =
-            operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-        unsigned reg = written ? enclosing_register(mode, operand->reg.value) : NO_REGISTER;
-        if (reg != NO_REGISTER)
-            emit_clobber(out, reg);
-    }
+    if (out->is.flow == FLOW_NEXT && decoded.operand_count &&
+        ZYAN_SUCCESS(ZydisDecoderDecodeOperands(decoder, &context, &decoded, operands, decoded.operand_count)))
+        decode_effects(mode, &decoded, operands, out);
 }
 
 static void decode_64(const Encoded *encoded, Instruction *out)

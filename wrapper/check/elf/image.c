@@ -30,17 +30,27 @@ static void read_header(Image *image, const ElfFile *file)
     }
 }
 
-/* Each entry of ARM's index of unwind tables starts a function. */
+/*
+ * Each entry of ARM's index of unwind tables starts a function. The linker merges runs of simple entries, but not one
+ * that points to a table of handlers, so that one also says where its function ends.
+ */
 static void read_arm_index(Image *image, const ElfFile *file)
 {
+    enum { CANNOT_UNWIND = 1 };
     const GElf_Phdr *index = image->arch == &ARCH_ARM ? elf_segment_of_type(file, PT_ARM_EXIDX) : NULL;
     if (!index)
         return;
     Reader reader = reader_at(span_slice(file->bytes, index->p_offset, index->p_filesz), 0, false);
-    while (reader_left(&reader) >= 8) {
+    for (uint64_t with_handlers = 0; reader_left(&reader) >= 8;) {
         uint64_t place = index->p_vaddr + reader.position;
-        VECTOR_PUSH(&image->entries, (place + (uint64_t)sign_extend(reader_u64(&reader), 31)) & ~UINT64_C(1));
+        uint64_t start = (place + (uint64_t)sign_extend(reader_u32(&reader), 31)) & ~UINT64_C(1);
+        uint32_t how = reader_u32(&reader);
+        VECTOR_PUSH(&image->entries, start);
+        if (with_handlers && with_handlers < start)
+            VECTOR_PUSH(&image->extents, (Range){with_handlers, start});
+        with_handlers = how != CANNOT_UNWIND && !bit(how, 31) ? start : 0;
     }
+    SORT_BY_ADDRESS(&image->extents);
 }
 
 static void collect_entries(Image *image)
@@ -112,7 +122,8 @@ void image_free(Image *image)
         free(*allocation);
     void *vectors[] = {&image->segments,      &image->regions,    &image->symbols,    &image->data,
                        &image->relocations,   &image->entries,    &image->helpers,    &image->tls_descriptors,
-                       &image->init_and_fini, &image->init_array, &image->fini_array, &image->owned};
+                       &image->init_and_fini, &image->init_array, &image->fini_array, &image->owned,
+                       &image->extents};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         vector_free(vectors[i]);
     file_unmap(&image->debug_file);

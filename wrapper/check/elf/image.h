@@ -68,6 +68,7 @@ typedef struct {
     Ranges data;                        /* parts of code sections that symbols mark as data */
     VECTOR(CodeRelocation) relocations; /* of a relocatable object */
     Addresses entries;                  /* other known starts of functions, which may be odd as symbols are */
+    Ranges extents;                     /* of functions, known without a symbol or CFI */
     Addresses helpers;                  /* functions that compilers call outside the frame */
     Addresses tls_descriptors;
 

@@ -51,6 +51,9 @@ void code_decode(const Code *code, uint64_t address, bool flow_only, uint8_t *ca
 {
     instruction->is = (InstructionHead){.address = address};
     code->arch->decode(&(Encoded){region_bytes_from(code->region, address), flow_only, carry}, instruction);
+    /* Until it is relocated, an operand points at the next instruction rather than at its data. */
+    if (instruction->is.data_size && relocation_in(code->image, instruction))
+        instruction->is.data_size = 0;
     if (instruction->is.flow != FLOW_CALL && instruction->is.flow != FLOW_JUMP)
         return;
     const CodeRelocation *relocation = relocation_in(code->image, instruction);
@@ -75,4 +78,11 @@ uint64_t code_skip_filler(const Code *code, uint64_t address)
             return address;
     }
     return code->end;
+}
+
+bool code_changes_set(const Code *code, uint64_t address)
+{
+    const Arch *machine = code->image->arch;
+    return machine->guess_set &&
+           machine->guess_set(code_bytes(code, address, code->end), address)->decode != code->arch->decode;
 }

@@ -20,6 +20,9 @@ void code_decode(const Code *code, uint64_t address, bool flow_only, uint8_t *ca
 /* The first address from `address` on that is neither filler nor marked as data; at most the end of the code. */
 uint64_t code_skip_filler(const Code *code, uint64_t address);
 
+/* Whether the bytes at `address` look like another instruction set than this code's. */
+bool code_changes_set(const Code *code, uint64_t address);
+
 static inline bool code_holds(const Code *code, uint64_t address)
 {
     return address >= code->start && address < code->end;

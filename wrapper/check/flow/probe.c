@@ -12,11 +12,12 @@ static bool saves_return_address(const State *state, const Arch *arch)
 /* Whether the code so far has given back stack that it never took. */
 static bool unwinds(const State *state, const Arch *arch, const Instruction *instruction)
 {
+    for (const Op *op = instruction->ops; op < instruction->ops + instruction->is.op_count; op++)
+        if (op->reg == arch->sp &&
+            (op->kind == OP_LOAD || (op->kind == OP_ADD && op->base == arch->fp && arch->fp != arch->sp)))
+            return state->slot_count <= (arch->link == NO_REGISTER);
     int32_t sp;
-    if (state_sp_offset(state, arch, &sp))
-        return sp > 0;
-    const Op *first = instruction->is.op_count ? instruction->ops : NULL;
-    return first && first->reg == arch->sp && (first->kind == OP_LOAD || first->base == arch->fp);
+    return state_sp_offset(state, arch, &sp) && sp > 0;
 }
 
 Probe probe(const Code *code, uint64_t address)

@@ -126,6 +126,8 @@ static bool store(State *state, const Arch *arch, const Op *op)
 static void load_register(State *state, const Arch *arch, const Op *op)
 {
     Value value = load(state, plus(get(state, op->base), op->value));
+    if (op->reg == arch->sp && value.kind == VALUE_UNKNOWN && arch_chains_through_sp(arch))
+        return; /* a restore whose save was on a path that could not be followed */
     const Slot *saved = state_slot_holding(state, VALUE_CALLER_FP);
     /* Where sp is in doubt, a load of the frame register from it can only be the epilogue's, which settles sp too. */
     bool doubtful = !state->sp_exact || state->registers[arch->sp].base != 0;

@@ -54,19 +54,23 @@ static State state_of_hole(const Walk *walk, uint64_t hole, Probe look)
     return framed && look != PROBE_FUNCTION ? *framed : state_at_entry(walk->code.arch);
 }
 
-/* Whether a hole still belongs to a function whose end is not known. */
-static bool belongs(const Walk *walk, uint64_t hole, Probe look)
+static bool is_jumped_over(Walk *walk, uint64_t address)
 {
-    if (hole < walk->framed_end)
-        return true;
-    const Code *code = &walk->code;
-    bool has_cases = walk->at_dispatch.known || walk->dispatches_at_entry;
-    bool has_handlers = code->arch->catches_without_cfi && walk->at_call.known;
-    if (look == PROBE_FRAGMENT)
-        return has_cases || has_handlers;
-    bool same_set =
-        !code->arch->guess_set || code->arch->guess_set(code_bytes(code, hole, code->end), hole) == code->arch;
-    return look == PROBE_UNCLEAR && walk->at_dispatch.known && same_set;
+    walk->result.effort += walk->framed_jumps.count / 64;
+    VECTOR_EACH (span, &walk->framed_jumps)
+        if (span->address < address && address <= span->end)
+            return true;
+    return false;
+}
+
+/* Whether a hole looks like more of a function whose end is not known. */
+static bool continues(const Walk *walk, uint64_t hole, Probe look)
+{
+    if (code_changes_set(&walk->code, hole))
+        return false;
+    if (walk->at_dispatch.known)
+        return look == PROBE_FRAGMENT || look == PROBE_UNCLEAR;
+    return walk->dispatches_at_entry && look == PROBE_FRAGMENT;
 }
 
 /* Data is passed over as a whole, unless the cases of a switch may lie in it. */
@@ -85,7 +89,7 @@ static uint64_t fill_holes(Walk *walk)
     for (uint64_t hole = walk->code.start; (hole = next_hole(walk, hole)) < walk->code.end;) {
         Probe look = walk->rows && !walk->code.arch->hints ? PROBE_UNCLEAR : probe(&walk->code, hole);
         walk->result.effort++;
-        if (walk->request->open_ended && !belongs(walk, hole, look))
+        if (walk->request->open_ended && !continues(walk, hole, look) && !is_jumped_over(walk, hole))
             return hole;
         if (look == PROBE_DATA) {
             hole = skip_data(walk, hole);
@@ -118,6 +122,7 @@ static void start_over(Walk *walk)
 {
     VECTOR_EACH (mark, &walk->marks)
         *mark = *mark == MARK_DATA ? MARK_DATA : MARK_NONE;
+    vector_free(&walk->framed_jumps);
     size_t effort = walk->result.effort + walk->result.instructions;
     *walk = (Walk){.request = walk->request,
                    .rows = walk->rows,
@@ -134,7 +139,7 @@ static bool attempt(Walk *walk)
     State start = state_at_start(walk);
     walk_from(walk, walk->code.start, &start);
     uint64_t end = fill_holes(walk);
-    if (walk->tail_call && walk->tail_call < end && walk->tail_call >= walk->framed_end)
+    if (walk->tail_call && walk->tail_call < end && !is_jumped_over(walk, walk->tail_call))
         end = walk->tail_call;
     size_t inside = (size_t)(end - walk->code.start);
     bool strayed =
@@ -163,6 +168,7 @@ Trace trace(const TraceRequest *request)
     result.returns_cleanly = result.returns_cleanly && !walk.unbalanced;
     result.unlinked.found = result.unlinked.found && !result.has_record;
     vector_free(&walk.marks);
+    vector_free(&walk.framed_jumps);
     worklist_free(&walk.jumps);
     worklist_free(&walk.returns);
     return result;

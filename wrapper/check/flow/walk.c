@@ -58,6 +58,17 @@ static void queue(Walk *walk, Worklist *list, uint64_t address, const State *sta
         note(&walk->result.too_complex, address);
 }
 
+/* Within a function, nothing jumps to the very next instruction, or from an epilogue to a prologue. */
+static bool is_tail_call(const Walk *walk, const Instruction *jump, const State *state)
+{
+    const Code *code = &walk->code;
+    uint64_t target = jump->is.target;
+    if (!walk->request->open_ended || jump->is.conditional || target < instruction_end(jump))
+        return false;
+    return target == code_skip_filler(code, instruction_end(jump)) ||
+           (!state->sp_exact && probe(code, target) == PROBE_FUNCTION);
+}
+
 static void follow_jump(Walk *walk, const Instruction *jump, const State *state)
 {
     const Code *code = &walk->code;
@@ -69,10 +80,11 @@ static void follow_jump(Walk *walk, const Instruction *jump, const State *state)
         else
             offer(&walk->at_dispatch, state);
     } else if (code_holds(code, target)) {
-        /* Within a function, nothing jumps to the very next instruction. */
-        if (walk->request->open_ended && at_entry && !jump->is.conditional && target >= instruction_end(jump) &&
-            target == code_skip_filler(code, instruction_end(jump)) && (!walk->tail_call || target < walk->tail_call))
+        if (at_entry && is_tail_call(walk, jump, state) && (!walk->tail_call || target < walk->tail_call))
             walk->tail_call = target;
+        uint64_t from = jump->is.address;
+        if (walk->request->open_ended && !at_entry)
+            VECTOR_PUSH(&walk->framed_jumps, from < target ? (Range){from, target} : (Range){target, from});
         queue(walk, &walk->jumps, target, state);
     } else if (target && !image_region_at(code->image, target)) {
         walk->result.implausible = true;
@@ -167,8 +179,6 @@ static void follow_block(Walk *walk, uint64_t address, State state)
         Instruction instruction;
         code_decode(code, address, false, &carry, &instruction);
         const InstructionHead *is = &instruction.is;
-        if (address >= walk->framed_end && !state_is_entry(&state, code->arch))
-            walk->framed_end = address + 1;
         walk_mark(walk, address, is->length, MARK_CODE);
         if (is->data_size)
             walk_mark(walk, is->data, is->data_size, MARK_DATA);
@@ -201,7 +211,7 @@ static bool next_is_other_function(const Walk *walk, uint64_t address)
     address = code_skip_filler(&code, address);
     if (address == code.end)
         return true;
-    if (code.arch->guess_set && code.arch->guess_set(code_bytes(&code, address, code.end), address) != code.arch)
+    if (code_changes_set(&code, address))
         return probe(&code, address) != PROBE_FRAGMENT;
     return probe(&code, address) == PROBE_FUNCTION;
 }

@@ -26,7 +26,7 @@ typedef struct {
     Candidate at_call;     /* for exception handlers */
     bool dispatches_at_entry;
 
-    uint64_t framed_end; /* no block that has a frame starts at or after this */
+    Ranges framed_jumps; /* what each jump with a frame spans, which is all one function */
     uint64_t tail_call;  /* the lowest target of what can only be a tail call, or 0 */
     bool ran_into_data;  /* decoded something that later turned out to be data */
     bool unbalanced;

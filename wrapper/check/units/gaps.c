@@ -73,8 +73,22 @@ static uint64_t next_candidate(const Search *search, const Gap *gap, uint64_t ad
     if (address >= gap->end || addresses_contain(&search->starts, address))
         return address;
     const Image *image = &search->binary->image;
-    const Arch *arch = image->arch->odd_address_set ? image->arch->odd_address_set : image->arch;
-    return code_skip_filler(&(Code){image, arch, gap->region, address, next_start(search, address, gap->end)}, address);
+    const Arch *other = image->arch->odd_address_set;
+    Code code = {image, other ? other : image->arch, gap->region, address, next_start(search, address, gap->end)};
+    uint64_t next = code_skip_filler(&code, address);
+    /* The first half of an ARM instruction can look like Thumb's filler. */
+    uint64_t word = next & ~UINT64_C(3);
+    return other && next < code.end && word >= address && code_changes_set(&code, word) ? word : next;
+}
+
+/* Where the function at `address` is known to end, or 0. */
+static uint64_t known_end(const Image *image, uint64_t address)
+{
+    const Symbol *symbol = image_symbol_at(image, address);
+    const Range *extent = LAST_UP_TO(&image->extents, address);
+    if (symbol && symbol->size)
+        return address + symbol->size;
+    return extent && extent->address == address ? extent->end : 0;
 }
 
 static void give_up(Binary *binary, const Gap *gap, uint64_t address)
@@ -93,9 +107,10 @@ static void search_gap(Search *search, const Gap *gap)
             give_up(binary, gap, address);
             return;
         }
-        const Symbol *symbol = image_symbol_at(&binary->image, address);
-        bool sized = symbol && symbol->size;
-        uint64_t end = sized ? address + symbol->size : next_start(search, address, gap->end);
+        uint64_t end = known_end(&binary->image, address);
+        bool sized = end != 0;
+        if (!sized)
+            end = next_start(search, address, gap->end);
         Unit unit = make_unit(binary, gap->region, address, end < gap->end ? end : gap->end);
         size_t calls = search->called.count, exits = search->exits.count;
         Trace result = run_trace(search, &unit, !sized);
@@ -152,8 +167,7 @@ static bool learn_starts(Search *search, const Gaps *gaps, size_t first_unit)
         if (unit && *target - unit->address <= arch->second_entry) {
             VECTOR_PUSH(&search->starts, unit->address);
         } else if (in_gaps(gaps, *target)) {
-            const Symbol *around = unit ? image_symbol_at(&binary->image, unit->address) : NULL;
-            if (!around || *target - around->address >= around->size) {
+            if (!unit || *target >= known_end(&binary->image, unit->address)) {
                 VECTOR_PUSH(&search->starts, *target);
                 missed = true;
             }

@@ -1,0 +1,151 @@
+"""Verdicts on every architecture, from real cross compilers. tests/bench/exactness.py does the same on large code."""
+
+import pytest
+from harness import INPUTS, check, need, run, verdicts, write
+
+TRIPLETS = {
+    "x86_64": "x86_64-linux-gnu",
+    "i386": "i686-linux-gnu",
+    "aarch64": "aarch64-linux-gnu",
+    "riscv64": "riscv64-linux-gnu",
+    "s390x": "s390x-linux-gnu",
+    "ppc64le": "powerpc64le-linux-gnu",
+    "arm": "arm-linux-gnueabihf",
+}
+PASSING = {"framed", "leaf", "toolchain"}
+WITHOUT_CFI = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+
+# A frame and then a write to its register; a call without a frame. Neither has CFI.
+BY_HAND = {
+    "i386": ("push %ebp; mov %esp,%ebp; mov 8(%ebp),%ebp; pop %ebp; ret", "push %ebx; call *%eax; pop %ebx; ret"),
+    "aarch64": (
+        "stp x29,x30,[sp,-16]!; mov x29,sp; ldr w29,[x0]; ldp x29,x30,[sp],16; ret",
+        "stp x29,x30,[sp,-16]!; blr x0; ldp x29,x30,[sp],16; ret",
+    ),
+    "riscv64": (
+        "addi sp,sp,-16; sd ra,8(sp); sd s0,0(sp); addi s0,sp,16; fmv.x.d s0,fa0; ld s0,0(sp); addi sp,sp,16; ret",
+        "addi sp,sp,-16; sd ra,8(sp); sd s0,0(sp); jalr a0; ld ra,8(sp); addi sp,sp,16; ret",
+    ),
+    "s390x": (
+        "aghi %r15,-160; aghi %r15,160; br %r14",
+        "stmg %r14,%r15,112(%r15); aghi %r15,-160; basr %r14,%r2; lmg %r14,%r15,272(%r15); br %r14",
+    ),
+    "ppc64le": ("addi 1,1,-32; addi 1,1,32; blr", "mflr 0; std 0,16(1); bctrl; ld 0,16(1); mtlr 0; blr"),
+    "arm": (
+        ".arm; push {fp,lr}; add fp,sp,#4; cmp r0,#0; umullne r1,fp,r2,r3; pop {fp,pc}",
+        ".arm; push {r4,lr}; blx r0; pop {r4,pc}",
+    ),
+}
+
+
+def driver(arch, family):
+    need(f"{TRIPLETS[arch]}-gcc", family)
+    return [f"{TRIPLETS[arch]}-gcc"] if family == "gcc" else [family, f"--target={TRIPLETS[arch]}"]
+
+
+def link(arch, *objects, output="a.so"):
+    run(*driver(arch, "gcc"), "-shared", *objects, "-o", output)
+    run(f"{TRIPLETS[arch]}-strip", "-o", f"{output}.stripped", output)
+
+
+def callers(found):
+    return {name: verdict for name, verdict in found.items() if name.startswith("calls_") and ".cold" not in name}
+
+
+def offenders(path):
+    (file,) = check(path)["files"]
+    return [(int(f["address"], 16), f["size"]) for f in file["functions"] if f["verdict"] not in PASSING]
+
+
+every_build = pytest.mark.parametrize(
+    "arch, family, options",
+    [
+        pytest.param(arch, family, options, id="-".join([arch, family, options[0][1:]]))
+        for arch in TRIPLETS
+        for family in ("gcc", "clang")
+        for options in (["-O2"], ["-Os", *WITHOUT_CFI])
+    ],
+)
+
+
+@every_build
+def test_code_from_fpcc_passes(arch, family, options):
+    run("fpcc", *driver(arch, family), *options, "-fPIC", "-c", INPUTS / "flow.c", INPUTS / "shapes.c")
+    link(arch, "flow.o", "shapes.o")
+    for path in ("flow.o", "a.so"):
+        found = callers(verdicts(path, "shapes.o", status=0))
+        assert len(found) >= 7 and set(found.values()) == {"framed"}
+    assert check("a.so.stripped", status=0)["files"][0]["arch"] == arch
+    check("a.so", "--deep", status=0)
+
+
+@every_build
+def test_no_call_without_a_frame_passes(arch, family, options):
+    # GCC's Thumb code is left to its own test: one function in a few gets a frame record by chance.
+    mode = ["-marm"] if arch == "arm" else []
+    run(*driver(arch, family), *options, *mode, "-fomit-frame-pointer", "-fPIC", "-c", INPUTS / "flow.c")
+    link(arch, "flow.o")
+    for path in ("flow.o", "a.so"):
+        found = callers(verdicts(path))
+        # Its ABI demands the chain.
+        assert set(found.values()) <= ({"framed"} if arch == "ppc64le" else {"frameless", "clobbers"})
+    unnamed = offenders("a.so.stripped")
+    for start, size in offenders("a.so"):
+        assert any(at < start + size and start < at + length for at, length in unnamed), hex(start)
+
+
+@pytest.mark.parametrize("arch", TRIPLETS)
+def test_exception_handlers_run_in_their_functions_frame(arch):
+    run("fpcc", *driver(arch, "clang"), "-O2", "-fPIC", "-c", INPUTS / "handlers.cpp")
+    link(arch, "handlers.o")
+    assert set(callers(verdicts("handlers.o", "a.so", "--deep", status=0)).values()) == {"framed"}
+    check("a.so.stripped", status=0)
+
+
+@pytest.mark.parametrize("arch", TRIPLETS)
+def test_start_up_code_of_a_stripped_program_passes(arch):
+    source = write("a.c", "int puts(const char *); int main(int count, char **words) { return puts(*words) < 0; }")
+    for kind in ("-pie", "-no-pie"):
+        run("fpcc", *driver(arch, "gcc"), "-O2", "-s", kind, source, "-o", "a")
+        check("a", status=0)
+
+
+@pytest.mark.parametrize("arch", BY_HAND)
+def test_hand_written_code(arch):
+    text = "".join(
+        f".globl {name}\n.type {name},%function\n{name}: {body}\n.size {name},.-{name}\n"
+        for name, body in zip(("clobbers", "frameless"), BY_HAND[arch], strict=True)
+    )
+    run(*driver(arch, "gcc"), "-c", write("a.s", text))
+    assert verdicts("a.o", status=1) == {"clobbers": "clobbers", "frameless": "frameless"}
+
+
+def test_thumb_is_walkable_from_clang_but_not_from_gcc():
+    flags = ["-O2", "-mthumb", "-fno-omit-frame-pointer", "-fPIC", "-c", INPUTS / "flow.c"]
+    run(*driver("arm", "clang"), *flags)
+    link("arm", "flow.o")
+    check("flow.o", "a.so", "a.so.stripped", status=0)
+    run(*driver("arm", "gcc"), *flags)
+    assert verdicts("flow.o", status=1)["calls_with_large_frame"] == "clobbers"
+
+
+@pytest.mark.parametrize("arch", ["aarch64", "s390x"])
+def test_a_cold_part_shares_a_frame_that_its_cfi_cannot_show(arch):
+    flags = ["-O2", "-freorder-blocks-and-partition", "-fomit-frame-pointer", "-c", INPUTS / "shapes.c"]
+    run("fpcc", *driver(arch, "gcc"), *flags)
+    assert verdicts("shapes.o", status=0)["split.cold"] == "framed"
+    run(*driver(arch, "gcc"), *flags)
+    assert verdicts("shapes.o")["split.cold"] not in PASSING
+
+
+def test_big_endian_aarch64():
+    run("fpcc", *driver("aarch64", "gcc"), "-mbig-endian", "-O2", "-c", INPUTS / "shapes.c")
+    assert verdicts("shapes.o", status=0)["realigned"] == "framed"
+
+
+@pytest.mark.parametrize("target", ["mips64el-linux-gnuabi64", "powerpc64-linux-gnu", "riscv32-linux-gnu"])
+def test_an_unsupported_architecture_never_passes(target):
+    need("clang")
+    run("clang", f"--target={target}", "-O2", "-fno-omit-frame-pointer", "-c", INPUTS / "call.c")
+    (file,) = check("call.o", status=1)["files"]
+    assert {function["verdict"] for function in file["functions"]} == {"unknown"}

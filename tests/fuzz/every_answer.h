@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stdlib.h>
+
+#include "check/binary.h"
+
+/* Asks a binary all that the checker and the sampler would, and aborts on an answer that breaks its promises. */
+static inline void demand_every_answer(Binary *binary)
+{
+    for (size_t i = 0; i < binary_function_count(binary); i++) {
+        const Function *function = binary_function(binary, i);
+        if (verdict_passes(function->verdict) != (function->reason == NULL))
+            abort();
+        binary_site(binary, function->address + function->size / 2);
+        binary_starts_thread(binary, function->address);
+    }
+}

@@ -1,0 +1,19 @@
+/* A whole file, so also the sections, symbols and relocations that lead to CFI and code. */
+#include "every_answer.h"
+#include "target.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    ByteSpan bytes = {data, size};
+    Error error = {0};
+    BinaryOptions options = {.deep = size % 2, .debug_root = "/nonexistent"};
+    if (!binary_recognises(bytes))
+        return 0;
+    Binary *binary = binary_open(bytes, &options, &error);
+    if (binary)
+        demand_every_answer(binary);
+    else if (!error.message[0])
+        abort();
+    binary_close(binary);
+    return 0;
+}
