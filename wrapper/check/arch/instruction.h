@@ -23,6 +23,7 @@ typedef enum {
 
 typedef enum {
     OP_ADD,      /* reg = base + value */
+    OP_NARROW,   /* reg = the low half of base, which keeps a small number but no address */
     OP_CONSTANT, /* reg = value */
     OP_LOAD,     /* reg = the word at base + value */
     OP_STORE,    /* the word at base + value = reg, which may be NO_REGISTER */

@@ -58,7 +58,7 @@ static unsigned plain_base(const Mode *mode, const ZydisDecodedOperand *operand)
 static void decode_flow(const ZydisDecodedInstruction *decoded, Instruction *out)
 {
     bool relative = decoded->raw.imm[0].is_relative;
-    int64_t distance = decoded->raw.imm[0].value.s + decoded->length;
+    int64_t distance = relative ? decoded->raw.imm[0].value.s + decoded->length : 0;
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_CALL:
     case ZYDIS_MNEMONIC_JMP:
@@ -134,6 +134,8 @@ static bool decode_move(const Mode *mode, const ZydisDecodedOperand *to, const Z
         emit(out, OP_LOAD, target, plain_base(mode, from), from->mem.disp.value);
     else if (to->type == ZYDIS_OPERAND_TYPE_REGISTER && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && to->size >= 32)
         emit(out, OP_CONSTANT, enclosing_register(mode, to->reg.value), 0, from->imm.value.s);
+    else if (to->type == ZYDIS_OPERAND_TYPE_REGISTER && from->type == ZYDIS_OPERAND_TYPE_REGISTER && to->size == 32)
+        emit(out, OP_NARROW, enclosing_register(mode, to->reg.value), enclosing_register(mode, from->reg.value), 0);
     return out->is.op_count > 0;
 }
 

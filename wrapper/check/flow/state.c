@@ -149,6 +149,9 @@ void state_step(State *state, const Arch *arch, const Instruction *instruction)
         else if (op->kind == OP_CONSTANT)
             set(state, arch, op->reg,
                 (Value){op->value == arch->thread_exit_call ? VALUE_THREAD_EXIT : VALUE_UNKNOWN, 0, 0});
+        else if (op->kind == OP_NARROW)
+            set(state, arch, op->reg,
+                get(state, op->base).kind == VALUE_THREAD_EXIT ? get(state, op->base) : (Value){0});
         else if (op->kind == OP_LOAD)
             load_register(state, arch, op);
         else
@@ -225,6 +228,9 @@ bool state_agrees_with_row(const State *state, const Arch *arch, const Row *row)
 {
     if (row_shows_frame(row, arch))
         return state->link == LINK_WHOLE;
+    /* GCC can save the link register on only some of the paths through a frame. */
+    if (row->return_address.kind == RULE_AT_CFA && !state_slot_holding(state, VALUE_RETURN_ADDRESS))
+        return false;
     int32_t sp;
     if (row->cfa_register == arch->sp && state_sp_offset(state, arch, &sp))
         return (int64_t)sp + row->cfa_offset == arch->entry_cfa_offset;
