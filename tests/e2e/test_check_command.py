@@ -120,12 +120,20 @@ def test_a_directory_gives_each_file_once_under_its_real_name():
 
 
 def test_damaged_files_in_a_directory_are_not_skipped():
-    damaged = {"d/a.so": b"", "d/b.so.1.2": bytes(4096), "d/c": good()[:30], "d/d.whl": b"<html>Not found</html>"}
-    for path, data in {**damaged, "d/good.so": good(), "d/ld.so.cache": bytes(9)}.items():
+    core = good()[:16] + b"\4\0" + good()[18:]
+    damaged = {
+        "d/e.so": core,
+        "d/a.so": b"",
+        "d/b.so.1.2": bytes(4096),
+        "d/c": good()[:30],
+        "d/d.whl": b"<html>Not found</html>",
+    }
+    for path, data in {**damaged, "d/good.so": good(), "d/ld.so.cache": bytes(9), "d/core": core}.items():
         save(path, data)
     report = check("d", status=2)
     assert set(errors(report)) == set(damaged)
     assert outcomes(report) == {"d/good.so": True}
+    assert "core dump" in errors(check("d/core", status=2))["d/core"]
 
 
 def test_text_is_worst_first_with_demangled_names_and_sources():

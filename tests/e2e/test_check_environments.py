@@ -166,6 +166,16 @@ def test_deps_of_a_musl_program():
     assert ["musl" in path for path in outcomes(report)] == [False, True]
 
 
+def test_deps_of_a_big_endian_program_come_from_its_own_library_directory():
+    need("s390x-linux-gnu-gcc")
+    program("main", compiler="s390x-linux-gnu-gcc")
+    libraries = Path(run("s390x-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip()).parent
+    report = brief("--deps", "main", status=1, env={"LD_LIBRARY_PATH": libraries})
+    assert {Path(file["path"]).name: file["arch"] for file in report["files"]} == dict.fromkeys(
+        ["main", "ld64.so.1", "libc.so.6"], "s390x"
+    )
+
+
 def test_deps_of_a_wheel_are_its_own_libraries_and_then_the_systems():
     shared("libb-1a.so")
     shared("m.so", "libb-1a.so", "-Wl,-rpath,$ORIGIN/../demo.libs")

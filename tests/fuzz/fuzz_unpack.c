@@ -6,6 +6,16 @@
 #include "check/inputs/unpack.h"
 #include "target.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier): AddressSanitizer's own hook
+const char *__asan_default_options(void);
+
+/* libarchive reserves as much as a header declares. It touches only what arrives, and copes with a refusal. */
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=512";
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 static void on_binary(void *context, const char *path, Stream *contents)
 {
     (void)path;

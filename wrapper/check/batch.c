@@ -16,6 +16,9 @@
 /* The bytes of binaries that are open at once. One that is larger is open alone, and the threads share it. */
 #define OPEN_BUDGET (128 * MIB)
 
+/* For a compressed binary, which does not say how large it is. */
+#define GUESSED_SIZE (16 * MIB)
+
 typedef struct {
     Batch *batch;
     VECTOR(const Input *) order;
@@ -104,12 +107,11 @@ static void on_binary(void *context, const char *path, Stream *contents)
     OpenFile *file = context;
     Job *job = file->job;
     AUTO_FREE Image *image = xmalloc(sizeof *image);
-    *image =
-        (Image){.batch = job->batch,
-                .position = job->position,
-                .held = (size_t)MIN(OPEN_BUDGET, contents->size == SIZE_UNKNOWN ? OPEN_BUDGET / 8 : contents->size),
-                .is_mapped = contents == &file->stream,
-                .is_loaded = job->input->mapping != NULL};
+    *image = (Image){.batch = job->batch,
+                     .position = job->position,
+                     .held = contents->size == SIZE_UNKNOWN ? GUESSED_SIZE : (size_t)MIN(OPEN_BUDGET, contents->size),
+                     .is_mapped = contents == &file->stream,
+                     .is_loaded = job->input->mapping != NULL};
     image->on_disk = image->is_mapped && !job->in_reference;
     job->position.member++;
     job->is_accounted_for = true;

@@ -1,6 +1,7 @@
 #include "check/inputs/format.h"
 
 #include <ctype.h>
+#include <elf.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -90,6 +91,13 @@ static bool is_bzip2(ByteSpan head)
     return span_starts_with(head, BYTES("BZh")) && span_starts_with(span_from(head, 4), BYTES("1AY&SY"));
 }
 
+static bool is_core_dump(ByteSpan head)
+{
+    Reader type =
+        reader_at(head, offsetof(Elf64_Ehdr, e_type), head.size > EI_DATA && head.data[EI_DATA] == ELFDATA2MSB);
+    return span_starts_with(head, BYTES(ELFMAG)) && reader_u16(&type) == ET_CORE;
+}
+
 /* macOS keeps a file's attributes beside it, as "._name". */
 static bool is_apple_double(ByteSpan head)
 {
@@ -99,7 +107,7 @@ static bool is_apple_double(ByteSpan head)
 Format format_of(ByteSpan head, const char *name)
 {
     if (binary_recognises(head))
-        return FORMAT_BINARY;
+        return is_core_dump(head) ? FORMAT_CORE_DUMP : FORMAT_BINARY;
     Format format = FORMAT_OTHER;
     for (size_t i = 0; i < COUNT_OF(MAGICS); i++)
         if (span_starts_with(head, MAGICS[i].bytes, MAGICS[i].length))

@@ -7,6 +7,8 @@
 typedef enum {
     FORMAT_OTHER,
     FORMAT_FOREIGN, /* machine code that is not ELF: Mach-O, PE, WebAssembly */
+    FORMAT_CORE_DUMP,
+    /* From here on, each may hold code to check. */
     FORMAT_BINARY,
     FORMAT_AR,
     FORMAT_ZIP,
@@ -27,8 +29,8 @@ typedef enum {
 Format format_of(ByteSpan head, const char *name);
 
 /*
- * For FORMAT_OTHER: false, saying so, if the name promises a binary or a package. Without this, a library whose first
- * bytes were lost would be skipped like any other data file.
+ * For a file that would be skipped: false, saying so, if the name promises a binary or a package. Without this, a
+ * library whose first bytes were lost would be skipped like any other data file.
  */
 bool format_name_fits(ByteSpan head, const char *name, Error *error);
 

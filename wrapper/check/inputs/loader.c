@@ -192,8 +192,11 @@ static Process start(Loader *loader, const Dependent *root, const Process *host)
 {
     Process process = {.host = host, .interpreter = host ? host->interpreter : root->dynamic->interpreter};
     add_object(&process, root->path, !root->in_archive, root->dynamic, host ? host->objects.items[0] : NULL);
-    if (root->dynamic->interpreter)
-        load(loader, &process, process.objects.items[0], root->dynamic->interpreter);
+    /* A program for another machine has its loader among that machine's libraries, not at the path that it names. */
+    const char *interpreter = root->dynamic->interpreter;
+    if (interpreter)
+        load(loader, &process, process.objects.items[0],
+             read_file(loader, interpreter) ? interpreter : path_base(interpreter));
     for (size_t i = 0; i < process.objects.count; i++) {
         const Loaded *object = process.objects.items[i];
         for (size_t k = 0; k < object->dynamic->needed.count; k++)

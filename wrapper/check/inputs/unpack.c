@@ -33,6 +33,12 @@ typedef struct {
     bool member_failed;
 } OpenArchive;
 
+static const char *const NOT_CODE[FORMAT_BINARY] = {
+    [FORMAT_OTHER] = "not an ELF file or an archive",
+    [FORMAT_FOREIGN] = "unsupported: fpcc reads ELF, not Mach-O, PE or WebAssembly",
+    [FORMAT_CORE_DUMP] = "a core dump, not a program or library",
+};
+
 static Format read_layer(const Layer *layer);
 
 static bool is_refused(const Unpack *unpack)
@@ -137,7 +143,7 @@ static void read_zip_in_memory(const Layer *layer)
 
 static bool may_hold_code(Format format)
 {
-    return format != FORMAT_OTHER && format != FORMAT_FOREIGN;
+    return format >= FORMAT_BINARY;
 }
 
 static Format read_wrapped(const Layer *layer, Format wrapper)
@@ -168,7 +174,7 @@ static Format read_layer(const Layer *layer)
     Format format = layer->stream->failed ? FORMAT_OTHER : format_of(head, layer->name);
     Error error;
     if (!may_hold_code(format)) {
-        if (format == FORMAT_OTHER && !format_name_fits(head, layer->name, &error))
+        if (format != FORMAT_FOREIGN && !format_name_fits(head, layer->name, &error))
             report(layer, layer->path, error.message);
     } else if (format == FORMAT_BINARY) {
         unpack->binaries++;
@@ -199,9 +205,6 @@ void unpack(const char *path, Stream *input, bool required, const UnpackVisitor 
     } else if (input->failed) {
         visitor->error(visitor->context, path, input->error.message);
     } else if (required && !may_hold_code(format) && !state.errors) {
-        visitor->error(visitor->context, path,
-                       format == FORMAT_FOREIGN ? "unsupported: fpcc reads ELF, not Mach-O, PE or WebAssembly"
-                       : input->size            ? "not an ELF file or an archive"
-                                                : "the file is empty");
+        visitor->error(visitor->context, path, input->size ? NOT_CODE[format] : "the file is empty");
     }
 }
