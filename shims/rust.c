@@ -145,8 +145,9 @@ static void record_compile(const RustcPlan *plan, const StrList *command, bool s
 static int compile_crate(const RustcPlan *plan, const StrList *command)
 {
     AUTO_STRLIST flagged = {0};
+    strlist_add(&flagged, command->items[0]);
     bool pending = plan->adds_flag;
-    for (size_t i = 0; i <= command->count; i++) {
+    for (size_t i = 1; i <= command->count; i++) {
         const char *word = command->items[i];
         if (pending && (!word || text_equal(word, "--"))) {
             strlist_add(&flagged, RUSTC_FRAME_FLAG);

@@ -17,7 +17,8 @@ mkdir stock
 cp -a stock rebuilt
 
 # lz4's own tests run for many minutes.
-export DEB_BUILD_OPTIONS="nocheck parallel=$(nproc)"
+DEB_BUILD_OPTIONS="nocheck parallel=$(nproc)"
+export DEB_BUILD_OPTIONS
 build=(dpkg-buildpackage --build=any --no-sign --build-profiles=nocheck)
 
 heading "As Debian builds it"
