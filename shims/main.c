@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "buildlog/run_context.h"
 #include "compile.h"
 #include "config/keys.h"
@@ -24,18 +25,24 @@ static const struct {
     char owner[(sizeof SHIM_MARK + 3) / 4 * 4];
 } NOTE __attribute__((section(".note.fpcc"), used, aligned(4))) = {{sizeof SHIM_MARK, 0, 0}, SHIM_MARK};
 
+/* The plain names that the shim links into an installer's environment stand in for CXX=fpc++ and FC=fpfortran. */
+static bool choose_for_link(Compiler *compiler, const Config *config, const char *name, Language language)
+{
+    bool is_chosen = config->cc.count || (language == LANGUAGE_CXX ? config->cxx.count : config->fc.count);
+    if (!is_chosen || !words_contain("c++ gfortran", name) || !is_reached_by_link() || env_value(CALLERS_VARIABLE))
+        return false;
+    if (compiler_for_language(compiler, config, language, NULL))
+        return true;
+    compiler_free(compiler);
+    return false;
+}
+
 /* Finds the real compiler, and moves `arguments` past the words that named it. */
 static bool choose_compiler(Compiler *compiler, const Config *config, const char *name, char ***arguments, Error *error)
 {
     Language language = compiler_name_language(name);
-    if (language) {
-        /* The links in an installer's environment stand in for CXX=fpc++ and FC=fpfortran. */
-        bool is_default = text_equal(name, "c++") || text_equal(name, "gfortran");
-        bool is_chosen = config->cc.count || (language == LANGUAGE_CXX ? config->cxx.count : config->fc.count);
-        return is_default && is_chosen && is_reached_by_link() && !env_value(CALLERS_VARIABLE)
-                   ? compiler_for_language(compiler, config, language, error)
-                   : compiler_behind_name(compiler, name, error);
-    }
+    if (language)
+        return choose_for_link(compiler, config, name, language) || compiler_behind_name(compiler, name, error);
     language = shim_name_language(name);
     if (language > LANGUAGE_C)
         return compiler_for_language(compiler, config, language, error);

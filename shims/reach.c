@@ -15,8 +15,8 @@
 
 #define MARKER ".fpcc-linked"
 
-/* The installers' own, undocumented names: pip's, uv's, and that of `python -m build`. */
-static const char *const THROWAWAYS[] = {"/pip-build-env-", "/builds-v0/.tmp", "/build-env-"};
+/* The installers' own, undocumented names: pip's and uv's. */
+static const char *const THROWAWAYS[] = {"/pip-build-env-", "/builds-v0/.tmp"};
 
 /* The length of the part of `path` that names a throwaway environment, or 0. */
 static size_t throwaway_length(const char *path)
@@ -24,9 +24,7 @@ static size_t throwaway_length(const char *path)
     for (size_t i = 0; i < COUNT_OF(THROWAWAYS) && path[0] == '/'; i++) {
         const char *found = strstr(path, THROWAWAYS[i]);
         const char *rest = found ? strchr(found + strlen(THROWAWAYS[i]), '/') : NULL;
-        /* Their random parts have 6 or 8 characters, unlike most names that people choose. */
-        size_t random = rest ? (size_t)(rest - found) - strlen(THROWAWAYS[i]) : 0;
-        if (random == 6 || random == 8 || (random && i == 0))
+        if (rest)
             return (size_t)(rest - path);
     }
     return 0;

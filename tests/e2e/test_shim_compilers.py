@@ -128,6 +128,12 @@ def test_the_compiler_comes_from_the_variable_then_the_file():
 def test_a_cross_compiler_implies_its_own_cxx_driver():
     need("aarch64-linux-gnu-g++")
     assert run("fpc++", "-dumpmachine", env={"FPCC_CC": "aarch64-linux-gnu-gcc"}).stdout == "aarch64-linux-gnu\n"
+    assert run("fpc++", "-dumpmachine", env={"FPCC_CC": spy("aarch64-linux-gnu-gcc")}).stdout == "aarch64-linux-gnu\n"
+
+
+def test_flags_for_rustc():
+    assert flags("rustc") == ["-Cforce-frame-pointers=yes"]
+    assert flags("rustc", env={"FPCC_WHEN": "python"}) == []
 
 
 def test_a_strangers_settings_in_the_directory_are_not_read():

@@ -43,8 +43,10 @@ def test_input_that_can_be_read_only_once_is_replayed(compiler):
 
 
 def test_a_named_pipe_is_not_read_twice():
+    need("clang")
     os.mkfifo("pipe.c")
-    assert "asm" in run("sh", "-c", f"cat {RBP} > pipe.c & fpcc -O2 -fno-diagnostics-show-caret -c pipe.c", status=1).stderr
+    failed = run("sh", "-c", f"cat {PRESSURE} > pipe.c & exec fpcc clang -O2 -c pipe.c", status=1, timeout=60)
+    assert "more registers" in failed.stderr
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

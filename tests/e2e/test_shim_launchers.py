@@ -101,7 +101,7 @@ def distcc(tmp_path):
     while "listening on" not in Path("server.log").read_text():
         assert server.poll() is None, Path("server.log").read_text()
         time.sleep(0.02)
-    yield {"DISTCC_HOSTS": f"127.0.0.1:{port}", "DISTCC_FALLBACK": "0", "DISTCC_DIR": tmp_path / "distcc"}
+    yield {"DISTCC_HOSTS": f"127.0.0.1:{port}", "DISTCC_FALLBACK": "0", "DISTCC_DIR": tmp_path}
     server.terminate()
     server.wait()
 

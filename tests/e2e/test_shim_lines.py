@@ -56,7 +56,7 @@ def test_nested_response_files_are_read_as_if_typed(compiler):
 def test_bad_response_files_get_the_compilers_own_error():
     write("loop", "@loop @loop")
     for name in ("@loop", "@missing", "@."):
-        assert run("fpcc", "gcc", "-c", name, status=1).stderr == run("gcc", "-c", name, status=1).stderr
+        assert run("fpcc", "gcc", "-c", name, status=1).stderr == run(shutil.which("gcc"), "-c", name, status=1).stderr
 
 
 def test_a_response_file_on_a_pipe_reaches_clang():

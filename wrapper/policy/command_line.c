@@ -1,7 +1,6 @@
 #include "policy/command_line.h"
 
-#include <fnmatch.h>
-
+#include "base/glob.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/response.h"
@@ -206,15 +205,12 @@ Language command_line_language(const CommandLine *line, Language driver)
 static bool is_probe_file(const char *path, const char *cwd)
 {
     static const char *const PROBES[] = {
-        "*/conftest",      "*/conftest.*",         "*/libconftest*", "*/CMakeScratch/*", "*/CMakeTmp/*",
-        "*/CompilerId*/*", "*/meson-private/*",    "*/_configtest*", "*/flag_check*",    "*detect_compiler_family*",
-        "/dev/null",       "*/CMakeFiles/_CMake*",
+        "*/conftest",      "*/conftest.*",         "*/libconftest*",   "*/CMakeScratch/*", "*/CMakeTmp/*",
+        "*/CompilerId*/*", "*/meson-private/*",    "*/_configtest*",   "*/flag_check*",    "*detect_compiler_family*",
+        "/dev/null",       "*/CMakeFiles/_CMake*", "*/build_script_*",
     };
     AUTO_FREE char *whole = path_join(cwd, path);
-    for (size_t i = 0; i < COUNT_OF(PROBES); i++)
-        if (fnmatch(PROBES[i], whole, 0) == 0)
-            return true;
-    return false;
+    return GLOBS_MATCH(PROBES, whole);
 }
 
 bool command_line_is_probe(const CommandLine *line, const char *cwd)

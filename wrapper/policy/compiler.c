@@ -242,21 +242,32 @@ static bool add_words(Compiler *compiler, const Config *config, char *const *wor
     return found;
 }
 
+/* The sibling beside the C compiler, or else one of its name on PATH. NULL to use the default compiler. */
+static char *usable_sibling(const char *sibling, Language language)
+{
+    const char *spellings[] = {sibling, path_base(sibling)};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        AUTO_FREE char *installed = compiler_on_path(spellings[i]);
+        if (installed)
+            return xstrdup(spellings[i]);
+    }
+    /* Few toolchains have a Fortran compiler of their own. Another's C++ could be for another target: let it fail. */
+    return language == LANGUAGE_FORTRAN ? NULL : xstrdup(sibling);
+}
+
 /* The C compiler's words, with its driver replaced by the one for `language`. Empty if there is no such driver. */
 static StrList implied_by(const StrList *cc, Language language)
 {
     StrList words = {0};
     bool replaced = false;
     for (size_t i = 0; i < cc->count; i++) {
-        char *sibling = replaced || cc->items[i][0] == '-' ? NULL : compiler_sibling(cc->items[i], language);
-        /* Few toolchains have a Fortran compiler, and any will link with them. */
-        AUTO_FREE char *installed = sibling && language == LANGUAGE_FORTRAN ? compiler_on_path(sibling) : NULL;
-        if (sibling) {
-            replaced = language != LANGUAGE_FORTRAN || installed;
-            strlist_add_owned(&words, sibling);
-        } else if (!text_starts_with(cc->items[i], "-std=")) {
+        AUTO_FREE char *sibling = replaced || cc->items[i][0] == '-' ? NULL : compiler_sibling(cc->items[i], language);
+        char *driver = sibling ? usable_sibling(sibling, language) : NULL;
+        replaced |= driver != NULL;
+        if (driver)
+            strlist_add_owned(&words, driver);
+        else if (!text_starts_with(cc->items[i], "-std="))
             strlist_add(&words, cc->items[i]);
-        }
     }
     if (!replaced)
         strlist_free(&words);

@@ -9,8 +9,28 @@
 
 /* "Register", "assembler" and "frame pointer", from the messages of GCC and its translations. */
 static const char *const STEMS[] = {
-    "regist",   "rekister", "yazma",   "thanh ghi", "регист", "регіст",   "καταχωρητ", "寄存器",        "暫存器",
-    "レジスタ", "assembl",  "ensambl", "ассембл",   "асембл", "アセンブ", "汇编",      "frame pointer", "Rahmenzeiger", "puntero de marco", "pointeur de trame", "указатель кадра", "rampekare",
+    "regist",
+    "rekister",
+    "yazma",
+    "thanh ghi",
+    "регист",
+    "регіст",
+    "καταχωρητ",
+    "寄存器",
+    "暫存器",
+    "レジスタ",
+    "assembl",
+    "ensambl",
+    "ассембл",
+    "асембл",
+    "アセンブ",
+    "汇编",
+    "frame pointer",
+    "Rahmenzeiger",
+    "puntero de marco",
+    "pointeur de trame",
+    "указатель кадра",
+    "rampekare",
 };
 
 /* Drops colours (ESC [ ... letter) and links (ESC ] ... BEL or ESC \). */
@@ -52,12 +72,12 @@ static const char *after_location(const char *line)
     return colon ? colon + 2 : line;
 }
 
-static bool is_identifier_part(char character)
+static bool is_name_part(char character)
 {
-    return isalnum((unsigned char)character) || character == '_';
+    return isalnum((unsigned char)character) || character == '_' || character == '/';
 }
 
-/* Whether a word starts with `stem`. One with an underscore is the program's own, as in "register_type". */
+/* Whether a word starts with `stem`. "register_type" and "asm/types.h" are the program's own names. */
 static bool has_word(const char *text, const char *stem, bool whole)
 {
     for (const char *at = text; (at = strcasestr(at, stem)); at++) {
@@ -65,7 +85,7 @@ static bool has_word(const char *text, const char *stem, bool whole)
         while (!whole && isalpha((unsigned char)*end))
             end++;
         bool spaced = isalpha((unsigned char)*stem);
-        if (!spaced || ((at == text || !is_identifier_part(at[-1])) && !is_identifier_part(*end)))
+        if (!spaced || ((at == text || !is_name_part(at[-1])) && !is_name_part(*end)))
             return true;
     }
     return false;
