@@ -81,12 +81,11 @@ static bool can_run_again(const CommandLine *line)
 /* Why the attempt with frame pointers does not count, or NULL if it does. */
 static char *objection_to(const Job *job, const Guard *guard, const Attempt *attempt)
 {
-    if (attempt->interrupted || !job->plan.frame_flags.count)
+    bool in_doubt = attempt->status != 0 || guard->needed;
+    if (!in_doubt || attempt->interrupted || !job->plan.frame_flags.count || !can_run_again(&job->line))
         return NULL;
     if (attempt->status == 0)
-        return guard->needed && can_run_again(&job->line) ? guard_objection(guard, job) : NULL;
-    if (!can_run_again(&job->line))
-        return NULL;
+        return guard_objection(guard, job);
     char *blame = diagnostics_blame(strbuf_text(&attempt->errors), forces_arm_mode(job));
     if (!blame && forces_arm_mode(job) && job->line.wishes.thumb)
         return xstrdup("the source compiles only in the Thumb mode that the build asked for");
@@ -150,8 +149,17 @@ static int conclude(const Job *job, const Attempt *attempt, const char *objectio
     return status == 0 && record.links ? verify_output(job, &record) : status;
 }
 
+/* distcc that may not compile locally drops a remote failure's messages, and shuns that host for a minute. */
+static void keep_remote_messages(void)
+{
+    const char *local_retry = env_value("DISTCC_FALLBACK");
+    if (local_retry && text_equal(local_retry, "0"))
+        setenv("DISTCC_SKIP_LOCAL_RETRY", "1", false);
+}
+
 static int watch(const Job *job)
 {
+    keep_remote_messages();
     VECTOR_EACH (input, &job->line.inputs)
         if (job->plan.frame_flags.count && input->type.kind)
             replay_hold(input->path);

@@ -9,7 +9,7 @@ from harness import conda_python, need, run, verdicts, write
 from shim_tools import CALL, built, framed, on_terminal, path_with, records
 from test_run_python import MESON, install_command, project
 
-FORTRAN = """subroutine fortran_caller(callback, x) bind(c)
+FORTRAN = """subroutine fortran_caller(callback, x)
   external callback
   call callback(x)
   x = x + 1
@@ -39,7 +39,9 @@ def meson_project_with(name, text, language):
     source = project("meson-python")
     write(source / name, text)
     library = f"add_languages('{language}')\nvendored = static_library('vendored', '{name}', pic: true)\nimport("
-    write(source / "meson.build", MESON.replace("import(", library).replace("install:", "link_whole: vendored, install:"))
+    write(
+        source / "meson.build", MESON.replace("import(", library).replace("install:", "link_whole: vendored, install:")
+    )
     return source
 
 
@@ -50,7 +52,7 @@ def test_cc_alone_covers_every_language(installer, backend, venv):
     with_fortran = backend == "meson-python"
     source = meson_project_with("c.f90", FORTRAN, "fortran") if with_fortran else project(backend)
     found = install(installer, venv, source, FPCC_LOG=Path("log").absolute())
-    assert {found[name] for name in ["caller", "cxx_caller"] + ["fortran_caller"] * with_fortran} == {"framed"}
+    assert {found[name] for name in ["caller", "cxx_caller"] + ["fortran_caller_"] * with_fortran} == {"framed"}
     assert not [record["note"] for record in records() if record["note"]]
     assert not list(venv.glob("bin/*++"))
 

@@ -77,7 +77,9 @@ def test_only_flags_that_the_compiler_accepts_are_handed_on():
     assert "-fno-tree-pre" not in flags("clang", env=settings)
 
 
-@pytest.mark.parametrize("triple", ["riscv64-linux-gnu", "arm-linux-gnueabihf", "s390x-linux-gnu", "powerpc64le-linux-gnu"])
+@pytest.mark.parametrize(
+    "triple", ["riscv64-linux-gnu", "arm-linux-gnueabihf", "s390x-linux-gnu", "powerpc64le-linux-gnu"]
+)
 def test_pythons_leaf_flag_never_reaches_a_gcc_that_rejects_it(triple):
     need(f"{triple}-gcc")
     settings = {**propagating("-m* -f*"), "FPCC_SYSCONFIG": sysconfig_file("data.py", f"{KEEP} {LEAF}")}

@@ -78,7 +78,7 @@ def test_a_source_that_needs_thumb_keeps_it(source, options):
     run(*options, "-c", "-marm", status=1)
     assert built("fpcc", *options, env={"FPCC_LOG": "log"}) == built(*options)
     assert records()[0]["outcome"] == "fallback"
-    assert run("fpcc", *options, "-E").stdout.count("# 1 \"a.c\"") == run(*options, "-E").stdout.count("# 1 \"a.c\"")
+    assert run("fpcc", *options, "-E").stdout.count('# 1 "a.c"') == run(*options, "-E").stdout.count('# 1 "a.c"')
 
 
 def test_a_packed_stack_that_cannot_have_a_back_chain_is_recorded():

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/shell.h"
 #include "python/sysconfig.h"

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <string.h>
+
 #include "base/shell.h"
 #include "python/sysconfig.h"
 

@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""The time that the shim adds: to a compiler that does nothing, beside ccache; and to a real build of Lua.
+
+The commands take turns, so that a busy machine slows them all alike.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sysconfig
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from frame_pointer_cost import ROOT, lua_sources, output
+
+Command = tuple[list[str], dict[str, str]]
+
+
+class Cost(NamedTuple):
+    """In seconds, with all descendants."""
+
+    wall: float
+    cpu: float
+
+
+def program(name: str) -> str:
+    path = shutil.which(name)
+    if not path:
+        raise SystemExit(f"{name} is not on PATH")
+    return path
+
+
+def measure(command: Command) -> Cost:
+    argv, variables = command
+    environment = {**os.environ, **variables}
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(argv[0], argv, environment), 0)
+    elapsed = time.perf_counter() - start
+    if status:
+        raise SystemExit(f"{argv} failed")
+    return Cost(elapsed, usage.ru_utime + usage.ru_stime)
+
+
+def take_turns(commands: list[Command], rounds: int) -> list[list[Cost]]:
+    times: list[list[Cost]] = [[] for _ in commands]
+    for number in range(rounds):
+        for place in range(len(commands)):
+            turn = (number + place) % len(commands)
+            times[turn].append(measure(commands[turn]))
+    return times
+
+
+def summarise(function: Callable[[list[float]], float], costs: list[Cost]) -> Cost:
+    return Cost(function([cost.wall for cost in costs]), function([cost.cpu for cost in costs]))
+
+
+def beside_ccache(work: Path, rounds: int) -> None:
+    idle = str(work / "idle-cc")
+    subprocess.run(["gcc", "-O2", "-static", "-xc", "-", "-o", idle], input=b"int main(){}", check=True)
+    line = ["-O2", "-fPIC", f"-I{sysconfig.get_path('include')}", "-c", "module.c", "-o", "module.o"]
+    reading = work / "propagate.ini"
+    reading.write_text("[python]\npropagate = -fwrapv\n")
+    shim = [program("fpcc"), *line]
+    commands: dict[str, Command] = {
+        "bare": ([idle, *line], {}),
+        "ccache, CCACHE_DISABLE=1": ([program("ccache"), idle, *line], {"CCACHE_DISABLE": "1"}),
+        "fpcc": (shim, {"FPCC_CC": idle}),
+        "fpcc, reading sysconfig": (shim, {"FPCC_CC": idle, "FPCC_CONFIG": str(reading)}),
+        "fpcc, writing a log": (shim, {"FPCC_CC": idle, "FPCC_LOG": str(work / "log")}),
+    }
+    bare, ccache, *shims = (summarise(statistics.median, runs) for runs in take_turns([*commands.values()], rounds))
+    (work / "log").unlink()
+    print(f"Added to a compiler that does nothing ({bare.wall * 1e3:.2f} ms), median of {rounds}; share of ccache's:")
+    for name, cost in zip(list(commands)[1:], [ccache, *shims], strict=True):
+        wall, cpu = cost.wall - bare.wall, cost.cpu - bare.cpu
+        print(
+            f"  {name:26} wall {wall * 1e3:.2f} ms ({wall / (ccache.wall - bare.wall):.2f})"
+            f"   CPU {cpu * 1e3:.2f} ms ({cpu / (ccache.cpu - bare.cpu):.2f})"
+        )
+
+
+def real_build(work: Path, sources: list[Path], compiler: str, rounds: int) -> None:
+    """The compiler alone gets the same flags, so both do the same work."""
+    flags = output(program("fpcc"), "flags", compiler).split()
+    best: list[list[Cost]] = [[], []]
+    for source in sources:
+        line = [program(compiler), "-O2", "-DLUA_USE_LINUX", "-c", str(source), "-o", str(work / "lua.o")]
+        turns = take_turns([([*line, *flags], {}), ([program("fpcc"), *line], {})], rounds)
+        for costs, runs in zip(best, turns, strict=True):
+            costs.append(summarise(min, runs))
+    alone, wrapped = (summarise(sum, costs) for costs in best)
+    print(
+        f"  {compiler:10} {alone.wall:6.2f} s alone; through fpcc:"
+        f" wall {wrapped.wall / alone.wall - 1:+.1%}   CPU {wrapped.cpu / alone.cpu - 1:+.1%}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=1000, help="with the compiler that does nothing")
+    parser.add_argument("--build-rounds", type=int, default=4, help="for each source of Lua; 0 leaves the build out")
+    parser.add_argument("--compilers", nargs="+", default=["gcc", "clang"])
+    options = parser.parse_args()
+    work = ROOT / "build/bench/shim"
+    work.mkdir(parents=True, exist_ok=True)
+    beside_ccache(work, options.rounds)
+    if options.build_rounds:
+        sources = lua_sources(work)
+        print(f"Lua's {len(sources)} sources at -O2, the best of {options.build_rounds} for each:")
+        for compiler in options.compilers:
+            real_build(work, sources, compiler, options.build_rounds)
+
+
+if __name__ == "__main__":
+    main()
