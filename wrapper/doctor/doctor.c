@@ -86,11 +86,20 @@ static void prescribe_second_look(Diagnosis *diagnosis, const Interpreter *pytho
     prescribe(diagnosis, command.data, "See what is left");
 }
 
-/* Whether every run has the library: whichever others a program loads, the sampler names them. */
-static bool is_always_loaded(const char *path, const Interpreter *python)
+/* Only what every run loads is excused in advance: whichever others a program uses, the sampler names them. */
+static void add_excuse(StrBuf *command, const char *library, const Interpreter *python)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
-    return is_libc(path) || (python && real && strlist_contains(&python->libraries, real));
+    AUTO_FREE char *real = realpath(library, NULL);
+    if (!real || !(is_libc(real) || (python && strlist_contains(&python->libraries, real))))
+        return;
+    char *version = strstr(path_base(real), ".so.");
+    if (version)
+        version[strlen(".so")] = '\0';
+    AUTO_STRBUF pattern = {0};
+    escape_glob(&pattern, path_base(real));
+    strbuf_add(&pattern, "*:*");
+    strbuf_add(command, " --allow ");
+    shell_quote(command, pattern.data);
 }
 
 static void prescribe_proof(Diagnosis *diagnosis, const Interpreter *python, const ScanResults *results)
@@ -98,16 +107,9 @@ static void prescribe_proof(Diagnosis *diagnosis, const Interpreter *python, con
     AUTO_STRBUF command = {0};
     strbuf_printf(&command, "fpcc sample --flamegraph flame.svg%s",
                   python && python->perf_trampoline ? " --python-names" : "");
-    VECTOR_EACH (group, &results->groups) {
-        const char *path = group->files.items[0]->path;
-        if (!group_is_system_library(group) || !group->tally.failing || !is_always_loaded(path, python))
-            continue;
-        AUTO_STRBUF pattern = {0};
-        escape_glob(&pattern, path_base(path));
-        strbuf_add(&pattern, ":*");
-        strbuf_add(&command, " --allow ");
-        shell_quote(&command, pattern.data);
-    }
+    VECTOR_EACH (group, &results->groups)
+        if (group_is_system_library(group) && group->tally.failing)
+            add_excuse(&command, group->files.items[0]->path, python);
     strbuf_add(&command, " -- ");
     if (python)
         shell_quote(&command, python->executable);
