@@ -11,15 +11,8 @@ reports=fpcc-reports
 # The job does not build these. fpcc still judges the code that calls them.
 SYSTEM_LIBRARIES=('libc.so*' 'libm.so*' 'ld-linux*' 'libstdc++.so*' 'libgcc_s.so*')
 
-fresh_environment() {
-    environment=$(mktemp -d)
-    trap 'rm -rf "$environment"' EXIT
-    "$python" -m venv "$environment"
-}
-
 build() {
-    fresh_environment
-    fpcc run --require-compiles -- "$environment/bin/pip" wheel --no-deps --wheel-dir wheelhouse .
+    fpcc run --require-compiles -- "$python" -m pip wheel --no-deps --wheel-dir wheelhouse .
 }
 
 check() {
@@ -29,11 +22,14 @@ check() {
 sample() {
     local library allowed=() project
     for library in "${SYSTEM_LIBRARIES[@]}"; do allowed+=(--allow "$library:*"); done
-    fresh_environment
+    environment=$(mktemp -d)
+    trap 'rm -rf "$environment"' EXIT
+    "$python" -m venv --without-pip "$environment"
+    local install=("$python" -m pip --python "$environment" install --quiet)
     # Of the wheels for several Pythons, pip picks the one that fits; the second call adds its dependencies.
     project=$(cd wheelhouse && printf '%s\n' *.whl | head -n 1 | cut -d- -f1)
-    "$environment/bin/pip" install --quiet --no-index --no-deps --find-links wheelhouse "$project"
-    "$environment/bin/pip" install --quiet "$project"
+    "${install[@]}" --no-index --no-deps --find-links wheelhouse "$project"
+    "${install[@]}" "$project"
     fpcc sample "${allowed[@]}" --junit "$reports/sample.xml" --flamegraph "$reports/flamegraph.svg" \
         -- "$environment/bin/python" "$@"
 }
