@@ -82,7 +82,7 @@ def read_result(**more):
 
 
 def sample(*arguments, status=None, through=(), **options):
-    done = run(*through, "fpcc", "sample", *OUTPUTS, *arguments, status=status, **options)
+    done = run(*through, "fpcc", "sample", *OUTPUTS, *arguments, status=status, timeout=60, **options)
     assert done.returncode in (0, 1, 2), done.stderr
     return read_result(stdout=done.stdout, stderr=done.stderr, status=done.returncode)
 

@@ -34,16 +34,20 @@ void map_watch_update(MapWatch *watch, uint64_t pc, EventQueue *queue)
     uint64_t before = own_processor_time();
     AUTO_MAPPINGS all = {0};
     MappingList executable = {0};
+    bool changed = false;
     proc_read_maps(watch->pid, &all, NULL);
     VECTOR_EACH (mapping, &all) {
         if (!mapping->executable)
             continue;
-        if (!is_known(watch, mapping))
+        if (!is_known(watch, mapping)) {
             queue_add(queue, event_new_map(watch->pid, mapping));
+            changed = true;
+        }
         VECTOR_PUSH(&executable, *mapping);
         mapping->path = NULL;
     }
     mapping_list_free(&watch->known);
     watch->known = executable;
-    watch->next_read = time_now() + COST_RATIO * (own_processor_time() - before);
+    /* One change, such as the loader's first library, is seldom the last. */
+    watch->next_read = changed ? 0 : time_now() + COST_RATIO * (own_processor_time() - before);
 }

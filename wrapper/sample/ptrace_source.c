@@ -103,6 +103,8 @@ static void on_stop(Tracer *tracer, pid_t tid, int signal_number, int event)
     if (!tracee)
         tracee =
             add_tracee(tracer, (pid_t)proc_status_number(tid, "Tgid"), tid, (pid_t)proc_status_number(tid, "PPid"));
+    if (event == PTRACE_EVENT_EXEC) /* a thread that has changed its number takes no requests until it is waited for */
+        waitpid(tid, NULL, __WALL | WNOHANG);
     bool asked = tracee->interrupted;
     tracee->interrupted = false;
     if (event == PTRACE_EVENT_STOP && signal_number != SIGTRAP) { /* Ctrl-Z or SIGSTOP: it stays so until SIGCONT */
