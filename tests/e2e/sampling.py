@@ -26,6 +26,7 @@ MAIN = f"{ROOT};main"
 TRUTH = {
     "leaf": rf"{MAIN};leaf;leaf_spin",
     "prologue": rf"{MAIN};prologue(;tiny(;tinier(;tiniest)?)?)?",
+    "stubs": rf"{MAIN};stubs(;[^;]+)?",
     "tail": rf"{MAIN};tail;framed_spin",
     "threads": rf"{ROOT};worker;leaf_spin",
     "main_thread_gone": rf"{ROOT};last_worker;worker;leaf_spin",

@@ -47,8 +47,10 @@ static Step recover_caller(const Walk *walk, const Code *code, Registers *caller
         return unwind_signal(walk->snapshot, &walk->registers, caller);
     Step step = unwind_by_site(&code->site, walk->snapshot, &walk->registers, caller);
     Registers full;
-    if (!code->cfi || cfi_row_step(code->cfi, walk->snapshot, &walk->registers, &full) != STEP_TAKEN ||
-        (step == STEP_TAKEN && full.value[machine->pc] != caller->value[machine->pc]))
+    if (!code->cfi || cfi_row_step(code->cfi, walk->snapshot, &walk->registers, &full) != STEP_TAKEN)
+        return step;
+    bool differs = step == STEP_TAKEN && full.value[machine->pc] != caller->value[machine->pc];
+    if (differs && code->symbol->verdict != VERDICT_TOOLCHAIN) /* only CFI follows a PLT through lazy binding */
         return step;
     uint64_t fp;
     if (step == STEP_TAKEN && register_get(caller, machine->fp, &fp))

@@ -1,5 +1,9 @@
 #include "scenarios.h"
 
+void return_at_once(void)
+{
+}
+
 void call_frameless(void (*callback)(void))
 {
     callback();

@@ -154,6 +154,8 @@ CALLER(cut_above_leaf, call_clobbering(leaf_spin))
 CALLER(gap_then_cut, call_clobbering(gap))
 CALLER(assembly, call_from_assembly(framed_spin))
 CALLER(assembly_above_cut, call_clobbering(assembly))
+/* Much of this is spent in the PLT. */
+CALLER(stubs, while (!done) return_at_once())
 CALLER(clock_reader, while (!done) clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0}))
 
 /* Each library in turn, which the loader puts where the last one was. */
@@ -199,6 +201,7 @@ static const struct {
     SCENARIO(leaf),
     SCENARIO(prologue),
     SCENARIO(tail),
+    SCENARIO(stubs),
     SCENARIO(signalled),
     SCENARIO(signalled_on_own_stack),
     SCENARIO(signalled_in_library),

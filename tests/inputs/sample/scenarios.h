@@ -9,6 +9,7 @@
 #define NO_TAIL_CALL() __asm__ volatile("")
 
 /* callbacks.c, built without frame pointers unless a test says otherwise. */
+void return_at_once(void);
 void call_frameless(void (*callback)(void));
 void call_clobbering(void (*callback)(void));
 

@@ -44,7 +44,7 @@ static bool is_musl_start_main(const Binary *binary, const Unit *unit)
 {
     if (!is_named_start_main(unit)) {
         Habits start = habits_of(binary, unit_at(binary, image_code_address(&binary->image, binary->image.entry)));
-        if (habits_of(binary, unit_at(binary, start.callee)).tail_callee != unit->address)
+        if (unit_at(binary, habits_of(binary, unit_at(binary, start.callee)).tail_callee) != unit)
             return false;
     }
     Habits habits = habits_of(binary, unit);
@@ -58,9 +58,9 @@ static bool starts_thread(const Binary *binary, const Unit *unit)
         return true;
     if (!habits.calls_indirectly || habits.returns)
         return false;
-    /* musl calls main from a second stage, which lies beside the first. */
+    /* musl calls main from a second stage, which lies beside the first, or without names seems one with it. */
     size_t index = (size_t)(unit - binary->units.items);
-    return (index > 0 && is_musl_start_main(binary, unit - 1)) ||
+    return is_musl_start_main(binary, unit) || (index > 0 && is_musl_start_main(binary, unit - 1)) ||
            (index + 1 < binary->units.count && is_musl_start_main(binary, unit + 1));
 }
 

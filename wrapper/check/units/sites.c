@@ -119,6 +119,12 @@ static const SiteTable *site_table(const Binary *binary, Unit *unit)
     unit->sites = xcalloc(1, sizeof *unit->sites);
     if (!unit->arch)
         return unit->sites;
+    if (unit->region->kind == REGION_STUBS) { /* each is entered afresh, and jumps on at once unless it binds lazily */
+        State entry = state_at_entry(unit->arch);
+        VECTOR_PUSH(&unit->sites->changes, (SiteChange){unit->address, site_of_state(&entry, unit->arch)});
+        judge_unit(binary, unit);
+        return unit->sites;
+    }
     AUTO(vector_free) Rows rows = {0};
     if (unit->fde)
         cfi_read_rows(unit->fde, unit->arch, &rows);
