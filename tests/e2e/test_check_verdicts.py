@@ -80,7 +80,7 @@ def test_unnamed_assembly_is_found_beside_start_up_code_and_data():
     hide = write("hide.map", "{ local: *; };")
     run("fpcc", "-O2", "-shared", INPUTS / "asm_spin.S", INPUTS / "by_hand.S", f"-Wl,--version-script={hide}", "-o", "a")
     named = {f["address"]: f["verdict"] for f in functions("a") if f["verdict"] in ("clobbers", "frameless")}
-    assert len(named) == 8
+    assert len(named) == 9
     assert {at: verdict for at, verdict in by_address(stripped("a")).items() if verdict not in PASSING} == named
 
 

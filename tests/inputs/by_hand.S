@@ -61,6 +61,23 @@ function clobbers_through_another_register
     .cfi_endproc
 end clobbers_through_another_register
 
+function clobbers_without_saving
+    .cfi_startproc
+    mov 32(%r8), %ebp
+    ret
+    .cfi_endproc
+end clobbers_without_saving
+
+function framed_cold_part_that_opens_with_a_handler
+    .cfi_startproc
+    nop
+    .cfi_def_cfa rbp, 16
+    .cfi_offset rbp, -16
+    call *%rbx
+    ud2
+    .cfi_endproc
+end framed_cold_part_that_opens_with_a_handler
+
 function clobbers_by_pointing_past_the_record
     push %rbp
     push %rbx

@@ -36,12 +36,15 @@ typedef struct {
     const Addresses *tls_descriptors;
 } CallSite;
 
-/* Byte patterns that let CFI stand in for decoding. Each may say yes in error, but never no. */
+/* Byte patterns that let CFI stand in for decoding. They say yes when in doubt. */
 typedef struct {
-    size_t (*last_call_end)(ByteSpan code); /* no call starts at or after this offset */
-    bool (*may_set_frame)(ByteSpan code);
-    bool (*may_save_frame_register)(ByteSpan code);
-    bool (*may_open_function)(ByteSpan code); /* one that uses the stack */
+    /* No call that goes at most `reach` bytes, or through a pointer, starts at or after the result. */
+    size_t (*last_call_end)(ByteSpan code, uint64_t reach);
+    /* Whether the code points the frame register `depth` bytes above sp. */
+    bool (*may_set_frame)(ByteSpan code, int32_t depth);
+    bool (*may_use_frame_register)(ByteSpan code);
+    /* Whether a function that uses the stack starts here. */
+    bool (*may_open_function)(ByteSpan code);
 } ByteHints;
 
 typedef struct Arch {

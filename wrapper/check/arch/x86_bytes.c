@@ -5,12 +5,25 @@
 #include "base/text.h"
 
 enum { PUSH_BP = 0x55, POP_BP = 0x5d, MOV_FROM = 0x89, MOV_TO = 0x8b, LEA = 0x8d, LEAVE = 0xc9, CALL = 0xe8 };
+enum { NOP = 0x90, INT3 = 0xcc, LONG_NOP = 0x1f0f };
 enum { GROUP_5 = 0xff, MODRM_REG = 0x38, REG_CALL = 2 << 3, REG_BP = 5 << 3 };
 
-static size_t last_call_end(ByteSpan code)
+static size_t last_direct_call_end(ByteSpan code, uint64_t reach)
 {
-    const uint8_t *direct = code.size ? memrchr(code.data, CALL, code.size) : NULL;
-    size_t end = direct ? (size_t)(direct - code.data) + 1 : 0;
+    for (size_t size = code.size; size;) {
+        const uint8_t *call = memrchr(code.data, CALL, size);
+        if (!call)
+            break;
+        size = (size_t)(call - code.data);
+        if ((uint64_t)llabs((int32_t)peek(code, size + 1, 4, 0)) <= reach)
+            return size + 1;
+    }
+    return 0;
+}
+
+static size_t last_call_end(ByteSpan code, uint64_t reach)
+{
+    size_t end = last_direct_call_end(code, reach);
     for (size_t size = code.size; size > end + 1;) {
         const uint8_t *group = memrchr(code.data + end, GROUP_5, size - 1 - end);
         if (!group)
@@ -22,17 +35,16 @@ static size_t last_call_end(ByteSpan code)
     return end;
 }
 
-/* mov bp, sp in either encoding, or lea bp, [sp + n]. */
-static bool may_set_frame(ByteSpan code)
+/* mov bp, sp in either encoding, or lea bp, [sp + depth]. */
+static bool may_set_frame(ByteSpan code, int32_t depth)
 {
-    for (size_t i = 0; i + 1 < code.size; i++) {
-        uint8_t opcode = code.data[i];
-        uint8_t modrm = code.data[i + 1];
-        if ((opcode == MOV_FROM && modrm == 0xe5) || (opcode == MOV_TO && modrm == 0xec) ||
-            (opcode == LEA && (modrm & 0x3f) == (REG_BP | 4)))
+    if (!code.size)
+        return false;
+    const uint8_t *end = code.data + code.size;
+    for (const uint8_t *at = code.data; at < end && (at = memchr(at, LEA, (size_t)(end - at))); at++)
+        if (end - at >= 3 && (at[1] & 0x3f) == (REG_BP | 4) && (end - at == 3 || !depth || at[3] == (uint8_t)depth))
             return true;
-    }
-    return false;
+    return depth == 0 && (memmem(code.data, code.size, "\x89\xe5", 2) || memmem(code.data, code.size, "\x8b\xec", 2));
 }
 
 static bool holds(ByteSpan code, uint8_t byte)
@@ -40,14 +52,18 @@ static bool holds(ByteSpan code, uint8_t byte)
     return code.size && memchr(code.data, byte, code.size);
 }
 
-/* A push that something undoes, or a mov out of bp. */
-static bool may_save_frame_register(ByteSpan code)
+/* A push that something undoes, or a mov, lea or clearing xor that names bp, which any use for data comes with. */
+static bool may_use_frame_register(ByteSpan code)
 {
+    enum { XOR = 0x31, REX = 0x40, REX_REG = 4, REX_RM = 1, MODRM_RM = 0xc7, RM_BP = 0xc5 };
     if (holds(code, PUSH_BP) && (holds(code, POP_BP) || holds(code, LEAVE)))
         return true;
-    for (size_t i = 1; i + 1 < code.size; i++) {
-        bool is_r13 = (code.data[i - 1] & 0xf4) == 0x44;
-        if (code.data[i] == MOV_FROM && (code.data[i + 1] & MODRM_REG) == REG_BP && !is_r13)
+    for (size_t i = 0; i + 1 < code.size; i++) {
+        uint8_t opcode = code.data[i], modrm = code.data[i + 1];
+        if (opcode != MOV_FROM && opcode != MOV_TO && opcode != LEA && (opcode != XOR || modrm != (REG_BP | RM_BP)))
+            continue;
+        uint8_t rex = i && (code.data[i - 1] & 0xf0) == REX ? code.data[i - 1] : 0;
+        if (((modrm & MODRM_REG) == REG_BP && !(rex & REX_REG)) || ((modrm & MODRM_RM) == RM_BP && !(rex & REX_RM)))
             return true;
     }
     return false;
@@ -61,56 +77,50 @@ static bool may_open_function(ByteSpan code)
            (start & 0xfffdff) == 0xec8148 || (start & 0xffffff) == 0x1e0ff3;
 }
 
-const ByteHints X86_HINTS = {last_call_end, may_set_frame, may_save_frame_register, may_open_function};
+const ByteHints X86_HINTS = {last_call_end, may_set_frame, may_use_frame_register, may_open_function};
 
-typedef struct {
-    const char *bytes;
-    size_t size;
-} Filler;
-
-#define FILLER(text)                                                                                                   \
-    {                                                                                                                  \
-        text, sizeof(text) - 1                                                                                         \
-    }
-
-static size_t filler_size(ByteSpan bytes, const Filler *fillers, size_t count)
+/* The size of an instruction whose ModRM byte is at `modrm`, if its displacement is zero; else 0. */
+static size_t size_with_zero_displacement(ByteSpan bytes, size_t modrm)
 {
-    size_t prefixes = 0;
-    while (prefixes < 14 && prefixes < bytes.size && (bytes.data[prefixes] == 0x66 || bytes.data[prefixes] == 0x2e))
-        prefixes++;
-    ByteSpan rest = span_from(bytes, prefixes);
-    for (size_t i = 0; i < count; i++)
-        if (rest.size && rest.data[0] == (uint8_t)fillers[i].bytes[0] &&
-            span_starts_with(rest, fillers[i].bytes, fillers[i].size))
-            return prefixes + fillers[i].size;
-    return 0;
+    uint32_t form = peek(bytes, modrm, 1, 0xc0);
+    size_t start = modrm + 1 + (bits(form, 2, 0) == 4), size = bits(form, 7, 6) == 2 ? 4 : bit(form, 6);
+    bool zero = size ? peek(bytes, start, size, 1) == 0 : bits(form, 2, 0) == 0;
+    return zero && bits(form, 7, 6) != 3 ? start + size : 0;
+}
+
+static size_t count_prefixes(ByteSpan bytes)
+{
+    size_t count = 0;
+    while (count < 14 && count < bytes.size && (bytes.data[count] == 0x66 || bytes.data[count] == 0x2e))
+        count++;
+    return count;
 }
 
 size_t x86_64_padding(ByteSpan bytes)
 {
-    static const Filler nops[] = {
-        FILLER("\x0f\x1f\x84\0\0\0\0\0"), FILLER("\x0f\x1f\x44\0\0"), FILLER("\x0f\x1f\x80\0\0\0\0"),
-        FILLER("\x0f\x1f\x40\0"),         FILLER("\x0f\x1f\0"),       FILLER("\x90"),
-    };
-    if (bytes.size && (bytes.data[0] == 0xcc || bytes.data[0] == 0))
-        return 1;
-    return filler_size(bytes, nops, COUNT_OF(nops));
+    size_t run = 0;
+    while (run < bytes.size && (bytes.data[run] == INT3 || bytes.data[run] == 0))
+        run++;
+    if (run)
+        return run;
+    size_t prefixes = count_prefixes(bytes);
+    if (peek(bytes, prefixes, 1, 0) == NOP)
+        return prefixes + 1;
+    return peek(bytes, prefixes, 2, 0) == LONG_NOP ? size_with_zero_displacement(bytes, prefixes + 2) : 0;
 }
 
+/* Also moves of esi or edi to itself, from before there were long nops. */
 size_t i386_padding(ByteSpan bytes)
 {
-    /* Moves of a register to itself, from before there were long nops. */
-    static const Filler moves[] = {
-        FILLER("\x8d\xb4\x26\0\0\0\0"),
-        FILLER("\x8d\xbc\x27\0\0\0\0"),
-        FILLER("\x8d\xb6\0\0\0\0"),
-        FILLER("\x8d\xbf\0\0\0\0"),
-        FILLER("\x8d\x74\x26\0"),
-        FILLER("\x8d\x76\0"),
-        FILLER("\x89\xf6"),
-    };
-    size_t size = x86_64_padding(bytes);
-    return size ? size : filler_size(bytes, moves, COUNT_OF(moves));
+    static const uint8_t same_register[] = {0x74, 0x76, 0xb4, 0xb6, 0xbc, 0xbf};
+    size_t prefixes = count_prefixes(bytes);
+    uint32_t move = peek(bytes, prefixes, 2, 0), modrm = move >> 8;
+    if (move == (0xf600 | MOV_FROM))
+        return prefixes + 2;
+    bool plain_base = bits(modrm, 2, 0) != 4 || peek(bytes, prefixes + 2, 1, 0) == (0x20 | bits(modrm, 5, 3));
+    if ((move & 0xff) == LEA && plain_base && memchr(same_register, (int)modrm, sizeof same_register))
+        return size_with_zero_displacement(bytes, prefixes + 1);
+    return x86_64_padding(bytes);
 }
 
 /* call *(%rax), the only form that a TLS descriptor call has. */

@@ -101,12 +101,20 @@ static uint64_t fill_holes(Walk *walk)
     return walk->code.end;
 }
 
-static State state_at_start(const Walk *walk)
+uint64_t trace_start(const Code *code, const Rows *rows)
+{
+    uint64_t after_nops = code_skip_filler(code, code->start);
+    return after_nops < code->end && row_at(rows, after_nops) != rows->items ? after_nops : code->start;
+}
+
+static void walk_from_start(Walk *walk)
 {
     const Code *code = &walk->code;
+    uint64_t start = walk->rows ? trace_start(code, walk->rows) : code->start;
+    State state = walk->request->given ? *walk->request->given : state_at_entry(code->arch);
     if (walk->rows)
-        return state_from_row(code->arch, walk->rows->items, walk->request->assume_frame);
-    return walk->request->given ? *walk->request->given : state_at_entry(code->arch);
+        state = state_from_row(code->arch, row_at(walk->rows, start), walk->request->assume_frame);
+    walk_from(walk, start, &state);
 }
 
 static void mark_known_data(Walk *walk)
@@ -136,8 +144,7 @@ static void start_over(Walk *walk)
 /* False if the function has to be traced again. */
 static bool attempt(Walk *walk)
 {
-    State start = state_at_start(walk);
-    walk_from(walk, walk->code.start, &start);
+    walk_from_start(walk);
     uint64_t end = fill_holes(walk);
     if (walk->tail_call && walk->tail_call < end && !is_jumped_over(walk, walk->tail_call))
         end = walk->tail_call;

@@ -50,3 +50,6 @@ typedef struct {
 } Trace;
 
 Trace trace(const TraceRequest *request);
+
+/* Where code with CFI is entered. GCC puts a nop that never runs before a .cold part that opens with a handler. */
+uint64_t trace_start(const Code *code, const Rows *rows);

@@ -1,6 +1,6 @@
 #include "check/units/shortcut.h"
 
-/* How far compilers schedule other instructions between saving the frame register and setting it. */
+/* How far into a function its frame is looked for, where the CFI shows none. */
 #define PROLOGUE_REACH 96
 
 static uint64_t row_end(const Code *code, const Rows *rows, const Row *row)
@@ -8,17 +8,35 @@ static uint64_t row_end(const Code *code, const Rows *rows, const Row *row)
     return row + 1 < rows->items + rows->count && row[1].address < code->end ? row[1].address : code->end;
 }
 
-static bool may_set_frame_after(const Code *code, uint64_t address)
+/* Assembly may set up a true frame while its CFI stays on sp. */
+static bool may_set_frame(const Code *code, const Rows *rows)
 {
-    uint64_t end = code->end - address > PROLOGUE_REACH ? address + PROLOGUE_REACH : code->end;
-    return code->arch->hints->may_set_frame(code_bytes(code, address, end));
+    const Arch *arch = code->arch;
+    uint64_t limit = code->end - code->start > PROLOGUE_REACH ? code->start + PROLOGUE_REACH : code->end;
+    for (const Row *row = rows->items; row < rows->items + rows->count && row->address < limit; row++) {
+        if (row->cfa_register != arch->sp)
+            return true;
+        int64_t depth = (int64_t)row->cfa_offset - 2 * (int64_t)arch->word_size;
+        uint64_t end = row_end(code, rows, row);
+        if (arch->hints->may_set_frame(code_bytes(code, row->address, end < limit ? end : limit),
+                                       depth < 0 ? 0 : (int32_t)depth))
+            return true;
+    }
+    return false;
+}
+
+/* The farthest that a call in this file can go. */
+static uint64_t call_reach(const Image *image)
+{
+    const Region *first = image->regions.items;
+    return image->relocatable ? UINT64_MAX : region_end(first + image->regions.count - 1) - first->address;
 }
 
 typedef enum { NO_CALL, CALL_FOUND, UNREADABLE } Search;
 
 static Search find_call(const Code *code, uint64_t start, uint64_t end, uint64_t *at)
 {
-    end = start + code->arch->hints->last_call_end(code_bytes(code, start, end));
+    end = start + code->arch->hints->last_call_end(code_bytes(code, start, end), call_reach(code->image));
     uint8_t carry = 0;
     for (*at = start; *at < end;) {
         Instruction instruction;
@@ -71,17 +89,16 @@ bool verdict_from_cfi(const Code *code, const Rows *rows, Verdict *verdict, uint
         return only_prologues_save(rows, arch) && judge_calls(code, rows, true, verdict, at);
 
     if (saving) {
-        /* Assembly may set up a true frame while its CFI stays on sp. */
         bool beside_return_address = saving->fp.kind == RULE_AT_CFA && saving->fp.offset == -2 * arch->word_size;
         *verdict = VERDICT_CLOBBERS;
         *at = saving->address;
-        return saving->address < code->end && !(beside_return_address && may_set_frame_after(code, saving->address));
+        return saving->address < code->end && !(beside_return_address && may_set_frame(code, rows));
     }
 
     /* The CFI never mentions the frame register, which hand-written CFI may simply have left out. */
     if (!judge_calls(code, rows, false, verdict, at))
         return false;
     if (*verdict == VERDICT_FRAMELESS)
-        return rows_speak(rows, arch) && !may_set_frame_after(code, code->start);
-    return !arch->hints->may_save_frame_register(code_bytes(code, code->start, code->end));
+        return rows_speak(rows, arch) && !may_set_frame(code, rows);
+    return !arch->hints->may_use_frame_register(code_bytes(code, code->start, code->end));
 }

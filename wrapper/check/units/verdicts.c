@@ -77,7 +77,8 @@ void judge_by_trace(const Binary *binary, Unit *unit, const Trace *trace, const 
 /* Where CFI cannot show a frame, a .cold part has one if its function does, which is the FDE before its own. */
 static bool inherits_frame(const Binary *binary, const Unit *unit, const Rows *rows)
 {
-    if (unit->arch->hints || !rows || !rows->count || row_is_entry(rows->items, unit->arch))
+    Code code = unit_code(binary, unit);
+    if (unit->arch->hints || !rows || !rows->count || row_is_entry(row_at(rows, trace_start(&code, rows)), unit->arch))
         return false;
     const Unit *parent = unit_at(binary, unit->fde->previous);
     return parent && parent != unit && trace(&(TraceRequest){.code = unit_code(binary, parent)}).has_record;
