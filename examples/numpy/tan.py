@@ -5,6 +5,6 @@ import time
 import numpy as np
 
 values = np.random.default_rng(0).random(200_000)
-deadline = time.monotonic() + 2
-while time.monotonic() < deadline:
+deadline = time.thread_time() + 2
+while time.thread_time() < deadline:
     np.tan(values)

@@ -1,4 +1,4 @@
-"""A mix of everyday numpy calls, repeated for two seconds or for as many as the argument says."""
+"""A mix of everyday numpy calls, repeated for two seconds of CPU time, or for as many as the argument says."""
 
 import sys
 import time
@@ -12,8 +12,8 @@ def work(seconds: float) -> int:
     values = generator.random(200_000)
     left, right = generator.random((2, 200, 200))
     rounds = 0
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
+    deadline = time.thread_time() + seconds
+    while time.thread_time() < deadline:
         np.sort(values)
         np.exp(values)
         np.fft.rfft(values)

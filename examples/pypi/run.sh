@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Rebuilds real packages from PyPI under `fpcc run`, and prints a table of their checks before and after.
-# rpds-py needs a current Rust on PATH.
+# It uses $PYTHON or else python3; rpds-py needs a current Rust on PATH.
 #   examples/pypi/run.sh [WORK-DIRECTORY]
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -8,11 +8,10 @@ here=$(cd "$(dirname "$0")" && pwd)
 source "$here/../common.sh"
 
 have cargo || fail "rpds-py needs cargo on PATH"
-need_packages g++ libyaml-dev
+need_packages g++ libyaml-dev python3-dev python3-venv
 use_fpcc
-python=$(need_python315)
 work=${1:-$FPCC_ROOT/build/pypi}
 mkdir -p "$work"
 cd "$work"
-"$python" -m venv --clear venv
+"${PYTHON:-python3}" -m venv --clear venv
 venv/bin/python "$here/rebuild.py"
