@@ -46,7 +46,7 @@ def share(stacks, condition):
 @both_backends
 def test_names_reach_past_the_kernels_limit_and_leave_no_files(backend):
     result = sample("--backend", backend, "--python-names", "--dwarf", *python_script("3.15", 45, "fork"))
-    whole = share(hot_stacks(result), lambda s: s.count("py::descend:") == 46 and ";main;" in s and s[0] != "[")
+    whole = share(hot_stacks(result), lambda s: s.count("py::descend:") == 46 and ";Py_BytesMain;" in s and s[0] != "[")
     assert whole >= 0.95
     assert max(stack.count(";") for stack in result.stacks) > 127
     assert result.report["dwarf"]["complete_matching"] >= 0.99 * result.report["stacks"]["complete"]

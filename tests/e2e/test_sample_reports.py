@@ -126,7 +126,7 @@ def test_flame_graph_in_a_browser(programs):
     def frame(name, view="first"):
         return max((f for f in seen[view] if f["name"].startswith(name)), key=lambda f: f["width"])
 
-    assert frame("leaf")["x"] < frame("Py_BytesMain")["x"] < frame("tail")["x"]
+    assert frame("Py_BytesMain")["x"] < frame("leaf")["x"] < frame("tail")["x"]
     heading, culprit = frame("[broken] libbare.so"), frame("call_clobbering")
     assert (culprit["x"], culprit["y"] > heading["y"]) == (heading["x"], True)
     strongest = {

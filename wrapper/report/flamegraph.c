@@ -13,12 +13,14 @@ enum { WIDTH = 1200, MARGIN = 10, TOP = 78, ROW = 18 };
 #define GLYPH 7.25 /* the width of a character */
 
 /* The narrowest frames go first, to keep the file small; their samples still count in their callers. */
-#define BOX_LIMIT 1500
+#define BOX_LIMIT 1000
+#define SLIVER_PERCENT 0.5
 #define NAME_LIMIT 240
 
-/* Without scripts the picture ends where its rows have grown this thin, or this many. */
-#define STATIC_ROW_PERCENT 12
-#define STATIC_ROW_LIMIT 48
+/* Without scripts the picture ends where its rows have grown this thin, within these bounds. */
+#define STATIC_ROW_PERCENT 25
+#define STATIC_ROWS_LEAST 12
+#define STATIC_ROWS_MOST 40
 
 typedef struct {
     const FoldedStack *stack; /* any that passes through it; NULL for the row of all samples */
@@ -68,14 +70,28 @@ static int in_reading_order(const void *a, const void *b)
     return COMPARE(first->row, second->row) ?: COMPARE(first->start, second->start);
 }
 
+static void prune(BoxList *boxes, uint64_t total)
+{
+    VECTOR_SORT(boxes, widest_first);
+    if (boxes->count > BOX_LIMIT) {
+        /* Slivers of one width go together, or their towers would seem to end at one row. */
+        uint64_t dropped = boxes->items[BOX_LIMIT].samples;
+        boxes->count = BOX_LIMIT;
+        while (percent_of(dropped, total) < SLIVER_PERCENT && boxes->items[boxes->count - 1].samples == dropped)
+            boxes->count--;
+    }
+    VECTOR_SORT(boxes, in_reading_order);
+}
+
 static size_t static_rows(const BoxList *boxes)
 {
-    uint64_t samples[STATIC_ROW_LIMIT] = {0};
+    uint64_t samples[STATIC_ROWS_MOST] = {0};
     VECTOR_EACH (box, boxes)
-        if (box->row < STATIC_ROW_LIMIT)
+        if (box->row < STATIC_ROWS_MOST)
             samples[box->row] += box->samples;
     size_t rows = 1;
-    while (rows < STATIC_ROW_LIMIT && samples[rows] && percent_of(samples[rows - 1], samples[0]) >= STATIC_ROW_PERCENT)
+    while (rows < STATIC_ROWS_MOST && samples[rows] &&
+           (rows < STATIC_ROWS_LEAST || percent_of(samples[rows - 1], samples[0]) >= STATIC_ROW_PERCENT))
         rows++;
     return rows;
 }
@@ -150,10 +166,11 @@ void sample_print_flamegraph(FILE *out, const SampleReport *report)
     AUTO(folded_stacks_free) FoldedStacks stacks = folded_stacks(&report->summary->session->profile);
     AUTO(vector_free) BoxList boxes = merge(&stacks);
     uint64_t total = boxes.items[0].samples;
-    size_t height = TOP + static_rows(&boxes) * ROW;
-    VECTOR_SORT(&boxes, widest_first);
-    boxes.count = !total ? 0 : boxes.count < BOX_LIMIT ? boxes.count : BOX_LIMIT;
-    VECTOR_SORT(&boxes, in_reading_order);
+    prune(&boxes, total);
+    size_t rows = static_rows(&boxes), height = TOP + rows * ROW;
+    bool is_cut = boxes.items[boxes.count - 1].row >= rows;
+    if (!total)
+        boxes.count = 0;
 
     AUTO_FREE char *headline = sample_headline(report->summary);
     AUTO_STRBUF body = {0};
@@ -167,9 +184,10 @@ void sample_print_flamegraph(FILE *out, const SampleReport *report)
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
             "<text id=\"heading\" x=\"%d\" y=\"24\">%s</text>\n"
             "<text id=\"details\" x=\"%d\" y=\"68\">%" PRIu64
-            " samples; callers are above the functions that they call.</text>\n"
+            " samples; callers are above the functions that they call.%s</text>\n"
             "%s</g>\n",
-            WIDTH, height, WIDTH, height, FLAMEGRAPH_STYLE, MARGIN, headline, MARGIN, total, body.data);
+            WIDTH, height, WIDTH, height, FLAMEGRAPH_STYLE, MARGIN, headline, MARGIN, total,
+            is_cut ? " Open the file itself for the deeper rows." : "", body.data);
     fprintf(
         out,
         "<script><![CDATA[\nconst WIDTH = %d, MARGIN = %d, TOP = %d, ROW = %d, GLYPH = %g;\n%s]]></script>\n</svg>\n",

@@ -1,7 +1,6 @@
 #include "report/folded.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 #include "base/escape.h"
 #include "base/path.h"
@@ -26,7 +25,7 @@ static int alphabetically(const void *a, const void *b)
     const FoldedStack *first = a, *second = b;
     for (size_t level = 0; level < first->depth && level < second->depth; level++) {
         const char *one = folded_name(first, level), *other = folded_name(second, level);
-        int order = one == other ? 0 : strcasecmp(one, other) ?: strcmp(one, other);
+        int order = one == other ? 0 : strcmp(one, other);
         if (order)
             return order;
     }

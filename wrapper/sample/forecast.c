@@ -75,7 +75,9 @@ typedef struct {
 static Unit *unit_for(Plan *plan, const char *module)
 {
     const char *inside = path_in_site_packages(module);
-    AUTO_FREE char *path = xstrndup(module, inside ? (size_t)(inside - module) + strcspn(inside, "/") : strlen(module));
+    bool in_package = inside && !strstr(inside, ".libs/"); /* a wheel's bundled libraries are not built with it */
+    AUTO_FREE char *path =
+        xstrndup(module, in_package ? (size_t)(inside - module) + strcspn(inside, "/") : strlen(module));
     VECTOR_EACH (unit, &plan->units)
         if (text_equal((*unit)->path, path))
             return *unit;

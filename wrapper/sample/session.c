@@ -26,7 +26,9 @@ static size_t stack_bytes(const SessionOptions *options, Backend backend)
 {
     if (options->stack_bytes)
         return (options->stack_bytes + WORD_SIZE - 1) / WORD_SIZE * WORD_SIZE;
-    if (options->dwarf || options->python_names || backend == BACKEND_PTRACE)
+    if (options->python_names) /* with trampolines, a Python call takes 750 bytes */
+        return STACK_BYTES_LIMIT;
+    if (options->dwarf || backend == BACKEND_PTRACE)
         return STACK_FOR_PYTHON;
     return options->allow->count ? STACK_FOR_ALLOWED : STACK_FOR_LEAVES;
 }

@@ -61,7 +61,7 @@ static const char *advice_for_unjudged(const Profile *profile)
         !(profile->classes[STACK_TRUNCATED] + profile->classes[STACK_EXCUSED]))
         return "keep the program busy for longer, or raise --rate";
     return profile->classes[STACK_TRUNCATED] > profile->classes[STACK_EXCUSED]
-               ? "many stacks are too deep: add --stack-bytes 32768 or --backend ptrace"
+               ? "many stacks are too deep: add --stack-bytes 61440 or --backend ptrace"
                : "many stacks are excused: allow less, or lower --min-judged";
 }
 

@@ -18,7 +18,7 @@ _Static_assert(offsetof(struct user_pt_regs, sp) == 31 * 8 && offsetof(struct us
 
 /* The kernel has this in the vDSO; qemu keeps its own in a page that no file holds. */
 void signal_return(void);
-__asm__(".text\n nop\n signal_return:\n mov x8, #139\n svc #0");
+__asm__(".text\n .globl signal_return\n nop\n signal_return:\n mov x8, #139\n svc #0");
 
 int __real_sigaction(int number, const struct sigaction *action, struct sigaction *old);
 int __wrap_sigaction(int number, const struct sigaction *action, struct sigaction *old)
