@@ -22,14 +22,14 @@ typedef enum { MANAGER_USER, MANAGER_SYSTEM, MANAGER_CONDA, MANAGER_PYENV } Mana
 
 typedef struct {
     PackageKind kind;
-    char *label;   /* for people: "numpy 2.5.4", or a path */
-    char *name;    /* of a distribution, wheel or interpreter; else NULL */
-    char *version; /* likewise */
-    char *python;  /* the interpreter to rebuild a distribution or wheel with; NULL if none was found */
+    bool sources_are_gone; /* the origin is a local path that no longer exists */
+    char *label;           /* for people: "numpy 2.5.4", or a path */
+    char *name;            /* of a distribution, wheel or interpreter; else NULL */
+    char *version;         /* likewise */
+    char *python;          /* the interpreter to rebuild a distribution or wheel with; NULL if none was found */
     Installer installer;
     Manager manager;
     Origin origin;
-    bool sources_are_gone; /* the origin is a local path that no longer exists */
 } Package;
 
 /* Copies its strings; `name` and `version` may be NULL. */

@@ -51,6 +51,8 @@ static void read_table(Dynamic *dynamic, ByteSpan bytes, const Segments *segment
     for (Reader table = start; next_entry(&table, dynamic, &tag, &value);)
         if (tag == DT_STRTAB)
             strings = bytes_at_address(bytes, segments, value);
+    if (!strings.data)
+        return;
     for (Reader table = start; next_entry(&table, dynamic, &tag, &value);) {
         if (tag == DT_NEEDED && dynamic->needed.count < NEEDED_LIMIT && span_string(strings, value))
             strlist_add_owned(&dynamic->needed, xstrndup(span_string(strings, value), PATH_MAX));

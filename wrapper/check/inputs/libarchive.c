@@ -134,6 +134,8 @@ static int next_header(Session *session, struct archive_entry **entry)
     locale_t before = uselocale(utf8_locale);
     session->in_header = true;
     session->header_bytes_left = DIRECTORY_LIMIT;
+    /* With a stale ENOMEM, libarchive would exit the process over a name that it cannot convert. */
+    errno = 0;
     int status = archive_read_next_header(session->archive, entry);
     session->in_header = false;
     uselocale(before);
