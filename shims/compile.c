@@ -53,6 +53,14 @@ static bool needs_watching(const Job *job)
     return job->plan.frame_flags.count || job->plan.refused || job->line.stage == STAGE_LINK || buildlog_wanted();
 }
 
+/* An object that is written to /dev/stdout by name needs a file to seek in, which our pipe is not. */
+static bool writes_to_stdout(const CommandLine *line)
+{
+    if (!line->output)
+        return line->stage == STAGE_PREPROCESS;
+    return text_equal(line->output, "-") || (line->stage <= STAGE_ASSEMBLY && text_equal(line->output, "/dev/stdout"));
+}
+
 static Attempt run_with(const Job *job, const StrList *first, bool with_frames)
 {
     AUTO_STRLIST flags = {0};
@@ -64,10 +72,8 @@ static Attempt run_with(const Job *job, const StrList *first, bool with_frames)
     ccache_add_key(job, &flags);
     AUTO_STRLIST argv = {0};
     job_command(job, &flags, &argv);
-    const char *output = job->line.output;
-    bool to_stdout =
-        output ? text_equal(output, "-") || text_equal(output, "/dev/stdout") : job->line.stage == STAGE_PREPROCESS;
-    return attempt_run(argv.items, to_stdout ? HOLD_PRODUCT : HOLD_MESSAGES);
+
+    return attempt_run(argv.items, writes_to_stdout(&job->line) ? HOLD_PRODUCT : HOLD_MESSAGES);
 }
 
 static bool can_run_again(const CommandLine *line)
@@ -81,8 +87,8 @@ static bool can_run_again(const CommandLine *line)
 /* Why the attempt with frame pointers does not count, or NULL if it does. */
 static char *objection_to(const Job *job, const Guard *guard, const Attempt *attempt)
 {
-    bool in_doubt = attempt->status != 0 || guard->needed;
-    if (!in_doubt || attempt->interrupted || !job->plan.frame_flags.count || !can_run_again(&job->line))
+    bool in_doubt = attempt->status == 0 ? guard->needed : !attempt->interrupted;
+    if (!in_doubt || !job->plan.frame_flags.count || !can_run_again(&job->line))
         return NULL;
     if (attempt->status == 0)
         return guard_objection(guard, job);

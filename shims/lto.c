@@ -35,29 +35,31 @@ static char *source_of_failing_bitcode(const Job *job)
     return NULL;
 }
 
+static bool is_input(const CommandLine *line, const char *path)
+{
+    VECTOR_EACH (input, &line->inputs)
+        if (text_equal(input->path, path))
+            return true;
+    return false;
+}
+
 char *lto_advice(const Job *job, const Attempt *failed)
 {
     const char *errors = strbuf_text(&failed->errors);
     bool by_gcc = strstr(errors, "lto-wrapper") != NULL;
     bool by_llvm = strstr(errors, "inline assembly requires more registers") != NULL;
-    if (job->line.stage != STAGE_LINK || !(by_gcc || by_llvm))
+    AUTO_FREE char *blame =
+        job->line.stage == STAGE_LINK && (by_gcc || by_llvm) ? diagnostics_blame(errors, false) : NULL;
+    if (!blame)
         return NULL;
-    AUTO_FREE char *blame = diagnostics_blame(errors, false);
-    AUTO_FREE char *source = !blame ? NULL : by_gcc ? diagnostic_file(blame) : source_of_failing_bitcode(job);
-    if (!blame || (source && source_is_skipped(job->config, source)))
-        return NULL;
+    AUTO_FREE char *source = by_gcc ? diagnostics_blamed_source(errors) : source_of_failing_bitcode(job);
     /* A source on this very line has been tried without frame pointers already. */
-    VECTOR_EACH (input, &job->line.inputs)
-        if (source && text_equal(input->path, source))
-            return NULL;
-
-    /* GCC names the file that holds the assembly, which is of no use to `skip` if it is a header. */
-    bool is_header = source && strchr("hH", *(strrchr(source, '.') ? strrchr(source, '.') + 1 : "c"));
+    if (source ? is_input(&job->line, source) : job->line.source_count == job->line.inputs.count)
+        return NULL;
     AUTO_STRBUF glob = {0};
-    escape_glob(&glob, source && !is_header ? path_base(source) : "SOURCE.c");
+    escape_glob(&glob, source ? path_base(source) : "NAME.c");
     return xasprintf("inline assembly in %s may need the frame register; with link-time optimisation that shows only "
-                     "now. To build %s without frame pointers, put \"skip = */%s\" under [build] in fpcc.ini (or set "
-                     "FPCC_SKIP='*/%s') and compile it again.",
-                     source ? source : "one of the objects", is_header ? "the source that includes it" : "that source",
-                     strbuf_text(&glob), strbuf_text(&glob));
+                     "now. To build that source without frame pointers, put \"skip = */%s\" under [build] in fpcc.ini "
+                     "(or set FPCC_SKIP='*/%s') and compile it again.",
+                     source ? source : "one of the sources", strbuf_text(&glob), strbuf_text(&glob));
 }

@@ -81,6 +81,15 @@ static bool cxx_misses_shim(void)
     return false;
 }
 
+/* By the variables of pip and other front ends. uv sets none of its own, but does give these two values. */
+static bool is_under_installer(void)
+{
+    const char *encoding = env_value("PYTHONIOENCODING");
+    return env_value("PIP_BUILD_TRACKER") || env_value("_PYPROJECT_HOOKS_BUILD_BACKEND") ||
+           env_value("PEP517_BUILD_BACKEND") ||
+           (encoding && text_equal(encoding, "utf-8:backslashreplace") && env_value("CLICOLOR_FORCE"));
+}
+
 const char *reach_other_languages(void)
 {
     if (env_value(RUN_LOG_VARIABLE))
@@ -93,9 +102,7 @@ const char *reach_other_languages(void)
         if (isolated)
             link_names(&path, path.items[i]);
     }
-    bool python_build = isolated || env_value("PIP_BUILD_TRACKER") || env_value("_PYPROJECT_HOOKS_BUILD_BACKEND") ||
-                        env_value("PEP517_BUILD_BACKEND");
-    if (!python_build || !cxx_misses_shim())
+    if (!(isolated || is_under_installer()) || !cxx_misses_shim())
         return NULL;
     return "CC=fpcc does not reach the C++ compiler of this build, so any C++ in it gets no frame pointers. Set "
            "CXX=fpc++ too, or put 'fpcc run' before the command.";

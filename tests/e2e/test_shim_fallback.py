@@ -191,3 +191,25 @@ def test_a_failure_that_lto_moves_to_the_link_names_its_cure(compiler, source, o
 def test_an_ordinary_link_error_gets_no_advice():
     run("fpcc", "-flto", "-c", write("a.c", "int registers(void);\nint main(void) { return registers(); }\n"))
     assert "fpcc:" not in run("fpcc", "-flto", "a.o", status=1).stderr
+
+
+def test_the_cure_for_assembly_in_a_header_names_the_source():
+    write("hidden.h", HIDDEN)
+    run("fpcc", "-O2", "-flto", "-I.", "-DREGISTER=rbp", "-c", write("user.c", USER))
+    assert '"skip = */user.c"' in run("fpcc", "-O2", "-flto", "user.o", status=1).stderr
+
+
+@pytest.mark.parametrize(("compiler", "limit"), [("gcc", "-Wstack-usage=16"), ("clang", "-Wframe-larger-than=8")])
+def test_a_stack_limit_that_only_the_frame_exceeds(compiler, limit):
+    need(compiler)
+    options = [compiler, "-O2", "-Werror", limit, write("a.c", "int g(void);\nint f(int x) { return g() + x; }\n")]
+    assert built("fpcc", *options, env=LOG) == built(*options)
+    assert outcomes() == ["fallback"]
+
+
+@pytest.mark.parametrize("compiler", CLANGS)
+def test_clangs_guard_sees_into_a_precompiled_header(compiler):
+    need(compiler)
+    run("fpcc", compiler, "-O2", "-Werror", write("hidden.h", "#define REGISTER rbp\n" + HIDDEN), "-o", "hidden.pch")
+    run("fpcc", compiler, "-O2", "-include-pch", "hidden.pch", write("a.c", USER.partition("\n")[2]))
+    run("./a.out")

@@ -65,9 +65,16 @@ def test_when_python_reaches_sources_that_name_no_python(installer, version, ver
     assert {found[name] for name in ("caller", "cxx_caller", "vendored")} == {verdict}
 
 
-def test_without_isolation_the_terminal_is_warned_once(venv):
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_without_isolation_the_terminal_is_warned_once(installer, venv):
     run("uv", "pip", "install", "--python", venv, "setuptools")
-    command = [venv / "bin/pip", "wheel", "--quiet", "--no-build-isolation", project("setuptools")]
+    command = [
+        *install_command(installer, venv),
+        "--quiet",
+        "--force-reinstall",
+        "--no-build-isolation",
+        project("setuptools"),
+    ]
     shown = on_terminal(*command, env={"CC": "fpcc"})
     assert shown.count("CXX=fpc++") == shown.count("fpcc run") == 1
 

@@ -38,7 +38,7 @@ def test_real_pythons_hand_on_exactly_what_they_have(version):
 
 def test_a_venv_leads_to_its_base():
     run(conda_python("3.15"), "-m", "venv", "--without-pip", "venv")
-    for include in ("venv/include/python3.15", Path("venv/include/site/python3.15").absolute()):
+    for include in ("venv/include", "venv/include/python3.15", Path("venv/include/site/python3.15").absolute()):
         assert flags(f"-I{include}", env=WHEN_PYTHON) == [KEEP, LEAF]
 
 

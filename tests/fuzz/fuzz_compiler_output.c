@@ -14,6 +14,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FREE char *text = xstrndup(size ? (const char *)data : "", size);
     ir_takes_register(text, "bp rbp ebp");
     AUTO_FREE char *blame = diagnostics_blame(text, true);
-    AUTO_FREE char *file = blame ? diagnostic_file(blame) : NULL;
+    AUTO_FREE char *file = diagnostics_blamed_source(text);
     return 0;
 }

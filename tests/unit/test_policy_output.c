@@ -38,7 +38,7 @@ TEST(the_blamed_message_loses_its_colours_and_names_its_file)
     AUTO_FREE char *blame =
         diagnostics_blame("x\n\033[01m\033[Kd:1/a.c:7:1:\033[m error: in \033[01m\033[Kasm\033[m\r\n", false);
     assert_string_equal(blame, "d:1/a.c:7:1: error: in asm");
-    AUTO_FREE char *file = diagnostic_file(blame);
+    AUTO_FREE char *file = diagnostics_blamed_source(blame);
     assert_string_equal(file, "d:1/a.c");
 }
 

@@ -86,13 +86,18 @@ bool ir_takes_register(const char *ir, const char *registers)
     return false;
 }
 
+static char byte_or_newline(ByteSpan text, size_t at)
+{
+    return (char)(at < text.size ? text.data[at] : '\n');
+}
+
 void dependencies_from_make(ByteSpan text, StrList *files)
 {
     AUTO_STRBUF word = {0};
     bool in_targets = true;
     for (size_t i = 0; i <= text.size; i++) {
-        char byte = i < text.size ? (char)text.data[i] : '\n';
-        char next = i + 1 < text.size ? (char)text.data[i + 1] : '\n';
+        char byte = byte_or_newline(text, i);
+        char next = byte_or_newline(text, i + 1);
         if ((byte == '\\' && (next == ' ' || next == '#')) || (byte == '$' && next == '$')) {
             strbuf_add_char(&word, next);
             i++;
@@ -114,8 +119,10 @@ void dependencies_from_graph(ByteSpan text, StrList *files)
     AUTO_FREE char *graph = xstrndup(text.size ? (const char *)text.data : "", text.size);
     for (const char *at = graph; (at = strstr(at, label));) {
         StrBuf name = {0};
-        for (at += strlen(label); *at && *at != '"'; at++)
-            strbuf_add_char(&name, *at == '\\' && at[1] ? *++at : *at);
+        for (at += strlen(label); *at && *at != '"'; at++) {
+            at += *at == '\\' && at[1];
+            strbuf_add_char(&name, *at);
+        }
         strlist_add_owned(files, strbuf_take(&name));
     }
 }

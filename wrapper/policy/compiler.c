@@ -105,7 +105,9 @@ static void search_free(Search *search)
  */
 static void search_path(Search *search, const char *name, bool past_shim)
 {
-    const char *entry = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *entry = getenv("PATH");
+    if (!entry)
+        entry = "/bin:/usr/bin";
     bool settled = !past_shim;
     for (bool more = true; more; entry++) {
         int length = (int)strcspn(entry, ":");
@@ -235,9 +237,10 @@ static bool add_words(Compiler *compiler, const Config *config, char *const *wor
             return false;
     }
     Language language = compiler->language ? compiler->language : LANGUAGE_C;
-    bool found = used < count && words[used][0] != '-' ? add_program(compiler, words[used++], false, error)
-                 : config                              ? add_configured(compiler, config, language, error)
-                                                       : add_program(compiler, defaults[language], false, error);
+    bool is_named = used < count && words[used][0] != '-';
+    const char *program = is_named ? words[used++] : defaults[language];
+    bool found = is_named || !config ? add_program(compiler, program, false, error)
+                                     : add_configured(compiler, config, language, error);
     add_rest(compiler, words + used, count - used);
     return found;
 }

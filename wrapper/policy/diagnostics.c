@@ -1,11 +1,13 @@
 #include "policy/diagnostics.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/strbuf.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "policy/names.h"
 
 /* "Register", "assembler" and "frame pointer", from the messages of GCC and its translations. */
 static const char *const STEMS[] = {
@@ -102,6 +104,9 @@ static bool blames(const char *line, bool arm_mode)
     for (size_t i = 0; i < COUNT_OF(STEMS); i++)
         if (has_word(message, STEMS[i], false))
             return true;
+    /* The saved register can tip a function over a limit that -Werror enforces. */
+    if (strstr(message, "=stack-usage=") || strstr(message, "-Wframe-larger-than"))
+        return true;
     return has_word(message, "asm", true) || text_starts_with(line, "<inline asm>") ||
            (arm_mode && (has_word(message, "arm", true) || strcasestr(message, "thumb")));
 }
@@ -118,8 +123,33 @@ char *diagnostics_blame(const char *text, bool arm_mode)
     return NULL;
 }
 
-char *diagnostic_file(const char *message)
+static char *source_before(const char *start, const char *colon)
 {
-    const char *colon = end_of_file_name(message);
-    return colon && message[0] != '<' ? xstrndup(message, (size_t)(colon - message)) : NULL;
+    AUTO_FREE char *file = xstrndup(start, (size_t)(colon - start));
+    const char *dot = strrchr(file, '.');
+    bool is_header = dot && tolower((unsigned char)dot[1]) == 'h';
+    return input_type(file, NULL).kind && !is_header ? STEAL(file) : NULL;
+}
+
+char *diagnostics_blamed_source(const char *text)
+{
+    AUTO_FREE char *plain = without_escapes(text);
+    AUTO_STRLIST lines = {0};
+    strlist_add_split(&lines, plain, "\r\n");
+    AUTO_FREE char *includer = NULL;
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        const char *colon = end_of_file_name(line);
+        if (colon && blames(line, false)) {
+            char *source = source_before(line, colon);
+            return source ? source : STEAL(includer);
+        }
+        /* Assembly in a header comes after "    inlined from 'f' at a.c:3:5:". */
+        const char *space = colon && isspace((unsigned char)*line) ? memrchr(line, ' ', (size_t)(colon - line)) : NULL;
+        char *inlined_from = space ? source_before(space + 1, colon) : NULL;
+        if (inlined_from && !includer)
+            includer = STEAL(inlined_from);
+        free(inlined_from);
+    }
+    return NULL;
 }

@@ -9,5 +9,5 @@
  */
 char *diagnostics_blame(const char *text, bool arm_mode);
 
-/* The file that a message such as "a.c:7:1: error: ..." is about, or NULL. */
-char *diagnostic_file(const char *message);
+/* The source file, never a header, that the first such message is about; NULL if the messages do not say. */
+char *diagnostics_blamed_source(const char *text);

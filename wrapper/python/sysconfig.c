@@ -18,7 +18,7 @@ static char peek(Cursor *cursor)
 {
     while (cursor->at < cursor->end && (isspace((unsigned char)*cursor->at) || *cursor->at == '('))
         cursor->at++;
-    return cursor->at < cursor->end ? *cursor->at : '\0';
+    return (char)(cursor->at < cursor->end ? *cursor->at : '\0');
 }
 
 static bool is_quote(char character)

@@ -156,15 +156,32 @@ char *sysconfig_for_include(const char *directory)
     return resolved ? file_for_spelling(resolved) : file;
 }
 
+/* For when no name gives the version: a virtual environment has only the one lib/python3.X. */
+static char *file_for_venv(const char *prefix)
+{
+    AUTO_FREE char *base = base_of_venv(prefix);
+    AUTO_FREE char *lib = path_join(prefix, "lib");
+    DIR *entries = base ? opendir(lib) : NULL;
+    if (!entries)
+        return NULL;
+    char *file = NULL;
+    Build build;
+    for (struct dirent *entry; !file && (entry = readdir(entries));)
+        if (read_name(entry->d_name, &build))
+            file = file_under_prefix(base, &build);
+    closedir(entries);
+    return file;
+}
+
 char *sysconfig_for_interpreter(const char *executable)
 {
     AUTO_FREE char *resolved = realpath(executable, NULL);
-    Build build;
-    if (!resolved || !read_name(path_base(resolved), &build))
+    if (!resolved)
         return NULL;
     AUTO_FREE char *bin = path_parent(resolved);
     AUTO_FREE char *prefix = path_parent(bin);
-    return file_for_prefix(prefix, &build);
+    Build build;
+    return read_name(path_base(resolved), &build) ? file_for_prefix(prefix, &build) : file_for_venv(prefix);
 }
 
 /* pip and uv call a backend's hook by name, in an interpreter of the target's. */
@@ -186,8 +203,7 @@ static char *file_of_build_backend(void)
     pid_t pid = getppid();
     for (int depth = 0; pid > 0 && depth < ANCESTOR_LIMIT; depth++, pid = process_parent(pid)) {
         AUTO_FREE char *executable = process_executable(pid);
-        Build build;
-        if (executable && read_name(path_base(executable), &build) && runs_build_backend(pid))
+        if (executable && text_starts_with(path_base(executable), "python") && runs_build_backend(pid))
             return sysconfig_for_interpreter(executable);
     }
     return NULL;
@@ -197,6 +213,12 @@ char *sysconfig_for_compile(const StrList *include_directories)
 {
     for (size_t i = 0; include_directories && i < include_directories->count; i++) {
         char *file = sysconfig_for_include(include_directories->items[i]);
+        if (file)
+            return file;
+    }
+    for (size_t i = 0; include_directories && i < include_directories->count; i++) {
+        AUTO_FREE char *prefix = path_parent(include_directories->items[i]);
+        char *file = text_equal(path_base(include_directories->items[i]), "include") ? file_for_venv(prefix) : NULL;
         if (file)
             return file;
     }
