@@ -19,6 +19,7 @@ def checkout(tmp_path, monkeypatch):
     """Every build is two folders below the sources, so that all of them share one set of objects in ccache."""
     need("ccache", "cmake", "g++")
     monkeypatch.setenv("PATH", ":".join(d for d in os.environ["PATH"].split(":") if not Path(d, "fpcc").exists()))
+    monkeypatch.setenv("CC", "cc")
     monkeypatch.setenv("CMAKE_C_COMPILER_LAUNCHER", "ccache")
     monkeypatch.setenv("CCACHE_DIR", str(BUILD / "release-ccache"))
     monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
@@ -45,9 +46,10 @@ def assert_whole_install(prefix):
     run("fpcc", "check", "fpdemo.so", env=env)
     workload = (SYSTEM_PYTHON, "-S", "-c", "import fpdemo; fpdemo.work(0.7)")
     run("fpcc", "sample", "--min", "90", "--folded", "stacks", "--", *workload, env=env)
-    assert "worker;count_queens" in Path("stacks").read_text() or "worker;place_queens" in Path("stacks").read_text()
+    assert "place_queens;place_queens" in Path("stacks").read_text()
     assert "worker;random_median" in Path("stacks").read_text()
-    assert "fpcc: " in run("fpcc", "run", "--require-compiles", "cc", "-c", DEMO / "queens.c", env=env).stderr
+    run("fpcc", "run", "--require-compiles", "cc", "-O2", "-c", DEMO / "queens.c", "-o", "wrapped.o", env=env)
+    run("fpcc", "check", "wrapped.o", env=env)
 
 
 def test_install_move_and_uninstall(checkout, tmp_path):
