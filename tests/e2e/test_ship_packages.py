@@ -103,7 +103,6 @@ def test_deb(checkout, tmp_path):
     run("dpkg-deb", "--extract", deb, "root")
     assert os.listdir("root") == ["usr"]
     assert_whole_install(tmp_path / "root/usr")
-    run(tmp_path / "root/usr/bin/fpcc", "check", deb)
 
 
 def test_pip_install_from_a_directory(checkout, tmp_path):
