@@ -34,6 +34,12 @@ static bool is_called_by_ccache(void)
     return false;
 }
 
+static bool is_called_by_sccache(void)
+{
+    AUTO_FREE char *executable = process_executable(getppid());
+    return executable && text_equal(path_base(executable), "sccache");
+}
+
 static bool file_sets_depend_mode(const char *directory, const char *name)
 {
     AUTO_FREE char *path = directory ? path_join(directory, name) : NULL;
@@ -71,15 +77,19 @@ static uint64_t hash_list(uint64_t hash, const StrList *list)
     return hash;
 }
 
-static char *key_header(const Job *job)
+static char *key_header(const Job *job, bool for_sccache)
 {
     AUTO_STRLIST flags = {0};
     plan_flags(&job->plan, &flags);
     uint64_t key = hash_list(hash_list(job->compiler->identity, &job->compiler->arguments), &flags);
     key = hash_bytes(key, &job->config->fallback, sizeof job->config->fallback);
     AUTO_FREE char *directory = cache_writable_directory("ccache");
-    AUTO_FREE char *header = directory ? xasprintf("%s/%016" PRIx64 ".h", directory, key) : NULL;
-    bool there = header && (access(header, R_OK) == 0 || file_replace(header, HEADER_TEXT, strlen(HEADER_TEXT), NULL));
+    AUTO_FREE char *header =
+        directory ? xasprintf("%s/%016" PRIx64 "%s.h", directory, key, for_sccache ? "s" : "") : NULL;
+    /* sccache has the preprocessor leave out file names, but a pragma stays. */
+    AUTO_FREE char *text =
+        for_sccache ? xasprintf(HEADER_TEXT "#pragma fpcc key_%016" PRIx64 "\n", key) : xstrdup(HEADER_TEXT);
+    bool there = header && (access(header, R_OK) == 0 || file_replace(header, text, strlen(text), NULL));
     return there ? STEAL(header) : NULL;
 }
 
@@ -89,9 +99,12 @@ void ccache_add_key(const Job *job, StrList *flags)
     bool hashing = line->stage == STAGE_PREPROCESS && !command_line_has(line, OPTION_LISTS_HEADERS);
     bool listing =
         line->stage == STAGE_OBJECT && command_line_has(line, OPTION_ALL_DEPENDENCIES | OPTION_USER_DEPENDENCIES);
-    if (!(hashing || listing) || !line->source_count || !is_called_by_ccache() || (listing && !is_in_depend_mode()))
+    if (!(hashing || listing) || !line->source_count)
         return;
-    char *header = key_header(job);
+    bool for_sccache = hashing && is_called_by_sccache();
+    if (!for_sccache && !(is_called_by_ccache() && (hashing || is_in_depend_mode())))
+        return;
+    char *header = key_header(job, for_sccache);
     if (!header && hashing) {
         /* ccache drops this message, and runs the compile without its cache. */
         say_error("no writable directory for the header that keeps ccache exact");

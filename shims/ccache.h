@@ -1,4 +1,4 @@
-/* ccache in front of the shim hashes the shim, and so would not see another real compiler or other flags. */
+/* ccache or sccache in front of the shim hashes the shim, and so would not see another real compiler or other flags. */
 #pragma once
 
 #include "job.h"

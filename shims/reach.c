@@ -81,13 +81,12 @@ static bool cxx_misses_shim(void)
     return false;
 }
 
-/* By the variables of pip and other front ends. uv sets none of its own, but does give these two values. */
+/* By the variables of pip, uv and other front ends. */
 static bool is_under_installer(void)
 {
-    const char *encoding = env_value("PYTHONIOENCODING");
+
     return env_value("PIP_BUILD_TRACKER") || env_value("_PYPROJECT_HOOKS_BUILD_BACKEND") ||
-           env_value("PEP517_BUILD_BACKEND") ||
-           (encoding && text_equal(encoding, "utf-8:backslashreplace") && env_value("CLICOLOR_FORCE"));
+           env_value("PEP517_BUILD_BACKEND") || env_value("UV_INTERNAL__BUILD_DIR");
 }
 
 const char *reach_other_languages(void)

@@ -1,6 +1,7 @@
 """ccache in front of the shim and behind it, and distcc behind it."""
 
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -81,6 +82,16 @@ def test_a_hit_in_front_is_in_the_runs_log_alone():
         built("ccache", "fpcc", "-O2", CALL, env={"FPCC_LOG": "log", "FPCC_RUN_LOG": "run-log"})
     assert [record["lookup"] for record in records("run-log")] == [True, False, True]
     assert outcomes() == ["added"]
+
+
+def test_what_sccache_hashes_changes_with_the_flags():
+    """A shell under its name asks as sccache does. The real one on PATH would replace ccache in every meson build."""
+    shutil.copy("/bin/sh", "sccache")
+
+    def hashed(**settings):
+        return run("./sccache", "-c", f"fpcc -E -P -Wall -Werror {CALL} && true", env=settings).stdout
+
+    assert hashed() == hashed() != hashed(FPCC_SKIP="call.c")
 
 
 def test_a_users_own_ccache_disable_changes_no_output():

@@ -108,7 +108,7 @@ TEST(one_input_alone_keeps_its_language_and_the_wanted_options)
 TEST(probes_are_known_by_their_files)
 {
     AUTO_COMMAND_LINE ordinary = parsed("-c test.c -o test.o");
-    AUTO_COMMAND_LINE autoconf = parsed("-o conftest conftest.c");
+    AUTO_COMMAND_LINE autoconf = parsed("-shared -v conftest.o");
     assert_false(command_line_is_probe(&ordinary, "/src"));
     assert_true(command_line_is_probe(&ordinary, "/b/CMakeFiles/CMakeScratch/TryCompile-x"));
     assert_true(command_line_is_probe(&autoconf, "/src"));

@@ -207,7 +207,7 @@ static bool is_probe_file(const char *path, const char *cwd)
     static const char *const PROBES[] = {
         "*/conftest",      "*/conftest.*",         "*/libconftest*",   "*/CMakeScratch/*", "*/CMakeTmp/*",
         "*/CompilerId*/*", "*/meson-private/*",    "*/_configtest*",   "*/flag_check*",    "*detect_compiler_family*",
-        "/dev/null",       "*/CMakeFiles/_CMake*", "*/build_script_*",
+        "/dev/null",       "*/CMakeFiles/_CMake*", "*/build_script_*", "*/cg*/dummy*",
     };
     AUTO_FREE char *whole = path_join(cwd, path);
     return GLOBS_MATCH(PROBES, whole);
@@ -216,7 +216,7 @@ static bool is_probe_file(const char *path, const char *cwd)
 bool command_line_is_probe(const CommandLine *line, const char *cwd)
 {
     VECTOR_EACH (input, &line->inputs)
-        if (input->type.kind && is_probe_file(input->path, cwd))
+        if (is_probe_file(input->path, cwd))
             return true;
     return is_probe_file(line->output ? line->output : "a.out", cwd);
 }
