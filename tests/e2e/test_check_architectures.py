@@ -138,6 +138,14 @@ def test_a_cold_part_shares_a_frame_that_its_cfi_cannot_show(arch):
     assert verdicts("shapes.o")["split.cold"] not in PASSING
 
 
+@pytest.mark.parametrize("arch, options", [("aarch64", []), ("i386", ["-mtls-dialect=gnu2"])])
+def test_a_tls_descriptor_is_no_call(arch, options):
+    source = write("a.c", "__thread int n; int bump(void) { return ++n; }")
+    run(*driver(arch, "gcc"), "-O2", "-fPIC", "-fomit-frame-pointer", *options, "-c", source)
+    link(arch, "a.o")
+    assert [verdicts(path, status=0)["bump"] for path in ("a.o", "a.so", "a.so.stripped")] == ["leaf"] * 3
+
+
 def test_big_endian_aarch64():
     run("fpcc", *driver("aarch64", "gcc"), "-mbig-endian", "-O2", "-c", INPUTS / "shapes.c")
     assert verdicts("shapes.o", status=0)["realigned"] == "framed"

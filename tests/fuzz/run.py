@@ -50,7 +50,7 @@ def fuzz(subject: str, seconds: int, update: bool) -> bool:
     found = BUILD / "corpus" / subject
     write_inputs(found, seeds)
     log = BUILD / f"{subject}.log"
-    limits = [f"-max_total_time={seconds}", "-timeout=10", "-malloc_limit_mb=512", f"-artifact_prefix={BUILD}/{subject}-"]
+    limits = [f"-max_total_time={seconds}", "-timeout=10", "-print_funcs=0", "-malloc_limit_mb=512", f"-artifact_prefix={BUILD}/{subject}-"]
     with log.open("w") as output:
         done = subprocess.run([BUILD / "tests" / f"fuzz_{subject}", *limits, found], stderr=output, cwd=BUILD)
     last = log.read_text(errors="replace").splitlines()[-1]

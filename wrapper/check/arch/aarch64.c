@@ -197,6 +197,24 @@ static size_t padding(ByteSpan bytes)
     return word == 0 || word == NOP || word == 0xd4d4d4d4 ? 4 : 0;
 }
 
+/* A TLS descriptor is called by `ldr xN, [x0, #n]; add x0, x0, #n; blr xN`, with the same n. */
+static bool calls_tls_descriptor(const CallSite *call)
+{
+    size_t size = call->before.size;
+    uint32_t load = peek(call->before, size - 12, 4, 0), add = peek(call->before, size - 8, 4, 0);
+    return call->tls_descriptors->count && (load & 0xffc003e0) == 0xf9400000 && (add & 0xffc003ff) == 0x91000000 &&
+           bits(load, 21, 10) * 8 == bits(add, 21, 10) &&
+           peek(call->before, size - 4, 4, 0) == (0xd63f0000 | bits(load, 4, 0) << 5);
+}
+
+static void explain_call(const CallSite *call, Instruction *instruction)
+{
+    if (call->relocation == R_AARCH64_TLSDESC_CALL || calls_tls_descriptor(call)) {
+        instruction->is.flow = FLOW_NEXT;
+        emit_clobber(instruction, LR);
+    }
+}
+
 static const CfiRelocation RELOCATIONS[] = {
     {R_AARCH64_PREL32, 32, RELOCATE_PC_RELATIVE},
     {R_AARCH64_PREL64, 64, RELOCATE_PC_RELATIVE},
@@ -214,10 +232,12 @@ const Arch ARCH_AARCH64 = {
     .record_count = 1,
     .decode = decode,
     .padding = padding,
+    .explain_call = explain_call,
     .cfi_is_default = true,
     .system_call_register = 8,
     .thread_exit_call = 93,
     .cfi_relocations = RELOCATIONS,
     .cfi_relocation_count = COUNT_OF(RELOCATIONS),
     .relative_relocation = R_AARCH64_RELATIVE,
+    .tls_descriptor_relocation = R_AARCH64_TLSDESC,
 };

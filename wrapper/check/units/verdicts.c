@@ -96,7 +96,7 @@ Trace trace_unit(const Binary *binary, const Unit *unit, const Rows *rows, Trace
     Arch other = *unit->arch;
     other.fp = other.other_fp;
     Trace second =
-        trace(&(TraceRequest){.code = {&binary->image, &other, unit->region, unit->address, request.code.end}});
+        trace(&(TraceRequest){.code = {&binary->image, &other, unit->region, unit->address, result.end}});
     return second.has_record ? second : result;
 }
 
