@@ -233,6 +233,13 @@ class TestUsersCompiler:
         [link] = [call for call in Path("calls").read_text().splitlines() if "-shared" in call]
         assert ("-pthread -B dir" in link) == ("-B" in form)
 
+    def test_of_an_unknown_name_on_path(self):
+        make_project()
+        compiler = script("own/cache", f'exec {shutil.which("gcc")} "$@"')
+        env = {"CC": "ccache cache", "PATH": f"{compiler.parent}:{os.environ['PATH']}"}
+        assert summary("make", env=env)["with_frame_pointers"] == 1
+        assert verdicts("liba.so")["caller"] == "framed"
+
     @pytest.mark.parametrize("value", ["gcc -pthread -B dir", "clang", "fpcc", "fpcc gcc", str(FPCC)])
     def test_that_needs_no_help_is_kept(self, value):
         make_project()

@@ -13,6 +13,7 @@
 #include "run/store.h"
 
 #define GROUP "compilers"
+#define WORD_EDGES " \t'\""
 
 /* Where make, autoconf, meson, setuptools, cargo and the cc crate may be given a compiler. */
 static const char *const VARIABLES[] = {"CC",
@@ -123,12 +124,13 @@ static void add_companions(const char *compiler, StoreEntries *entries)
 }
 
 /*
- * A one-word stand-in for a compiler that is given by its path. It has the same base name, from which build systems
- * tell family and target, and needs no variable, so that a build directory still works after the run.
+ * A one-word stand-in for a compiler that the directory of names does not cover. It has the same base name, from which
+ * build systems tell family and target, and needs no variable, so that a build directory still works after the run.
  */
 static char *stand_in_for(const char *shim, const char *program, Error *error)
 {
-    AUTO_FREE char *compiler = path_absolute(program);
+    AUTO_FREE char *found = path_find_program(program);
+    AUTO_FREE char *compiler = path_absolute(found ? found : program);
     const char *name = path_base(compiler);
     AUTO_FREE char *quoted_shim = shell_quoted(shim);
     AUTO_FREE char *quoted = shell_quoted(compiler);
@@ -148,11 +150,11 @@ static bool holds_compiler(const char *variable)
     return !text_starts_with(variable, "FPCC_") && GLOBS_MATCH(VARIABLES, variable);
 }
 
-/* The word of a value like "ccache /usr/bin/gcc -pthread" that is a compiler's path past the shim, or NULL. */
+/* The word of a value like "ccache /usr/bin/gcc -pthread" that leads to a compiler past the shim, or NULL. */
 static char *path_past_shim(const char *value, bool any_name)
 {
     AUTO_STRLIST words = {0};
-    if (path_is_executable(value))
+    if (strchr(value, '/') && path_is_executable(value))
         strlist_add(&words, value);
     else if (!shell_split(value, &words))
         return NULL;
@@ -160,20 +162,23 @@ static char *path_past_shim(const char *value, bool any_name)
     while (first < words.count && is_launcher_name(path_base(words.items[first])))
         first++;
     const char *word = first < words.count ? words.items[first] : "";
-    if (!strchr(word, '/') || !path_is_executable(word) || store_holds(GROUP, word) || file_is_shim(word))
+    AUTO_FREE char *program = path_find_program(word);
+    if (!program || store_holds(GROUP, program) || file_is_shim(program))
         return NULL;
+    if (is_compiler_name(path_base(word)))
+        return strchr(word, '/') ? xstrdup(word) : NULL;
     /* An unknown program with a word after it may be a launcher, as in "/usr/bin/env gcc". */
     bool stands_alone = first + 1 == words.count || words.items[first + 1][0] == '-';
-    return is_compiler_name(path_base(word)) || (any_name && stands_alone) ? xstrdup(word) : NULL;
+    return any_name && stands_alone ? xstrdup(word) : NULL;
 }
 
 /* All else stays as it was written, since each build system has its own idea of quotes. */
 static char *replace_word(const char *value, const char *word, const char *replacement)
 {
-    const char *at = strstr(value, word);
-    if (!at)
-        return NULL;
-    return xasprintf("%.*s%s%s", (int)(at - value), value, replacement, at + strlen(word));
+    for (const char *at = value; (at = strstr(at, word)); at++)
+        if ((at == value || strchr(WORD_EDGES, at[-1])) && strchr(WORD_EDGES, at[strlen(word)]))
+            return xasprintf("%.*s%s%s", (int)(at - value), value, replacement, at + strlen(word));
+    return NULL;
 }
 
 static bool redirect_variable(const char *shim, const char *assignment, Variables *variables, Error *error)
@@ -244,7 +249,7 @@ bool compilers_bypassed_by(const char *build_file)
     AUTO_STRLIST words = {0};
     strlist_add_split(&words, build_file, "=\" \n");
     for (size_t i = 0; i < words.count; i++) {
-        AUTO_FREE char *program = path_past_shim(words.items[i], false);
+        AUTO_FREE char *program = words.items[i][0] == '/' ? path_past_shim(words.items[i], false) : NULL;
         if (program)
             return true;
     }
