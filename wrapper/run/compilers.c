@@ -16,25 +16,10 @@
 #define WORD_EDGES " \t'\""
 
 /* Where make, autoconf, meson, setuptools, cargo and the cc crate may be given a compiler. */
-static const char *const VARIABLES[] = {"CC",
-                                        "CXX",
-                                        "FC",
-                                        "F77",
-                                        "F90",
-                                        "OBJC",
-                                        "OBJCXX",
-                                        "CC_*",
-                                        "CXX_*",
-                                        "FC_*",
-                                        "*_CC",
-                                        "*_CXX",
-                                        "HOSTCC",
-                                        "HOSTCXX",
-                                        "LDSHARED",
-                                        "LDCXXSHARED",
-                                        "RUSTC",
-                                        "CARGO_BUILD_RUSTC",
-                                        "CARGO_TARGET_*_LINKER"};
+static const char *const VARIABLES[] = {
+    "CC",   "CXX",   "FC",     "F77",     "F90",      "OBJC",        "OBJCXX", "CC_*",    "CXX_*",          "FC_*",
+    "*_CC", "*_CXX", "HOSTCC", "HOSTCXX", "LDSHARED", "LDCXXSHARED", "RUSTC",  "*_RUSTC", "CARGO_*_LINKER",
+};
 
 /* In these, a program of any name is a compiler. */
 static const char *const MAIN_VARIABLES[] = {"CC", "CXX", "FC"};
