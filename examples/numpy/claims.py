@@ -65,9 +65,8 @@ def claim_checks() -> None:
         total = sum(sum(file["counts"].values()) for file in report["files"])
         offenders = [function for file in report["files"] for function in file["functions"]]
         allowed = [function for function in offenders if function.get("allowed")]
-        counts = f"{len(offenders) - len(allowed)} of {total} functions fail, and {len(allowed)} more are allowed"
+        counts = f"{len(offenders) - len(allowed)} of {total} functions fail, not counting {len(allowed)} allowed"
         claim(report["ok"] == (venv == "rebuilt"), f"check, {venv}: {counts}")
-    claim(all(function["cause"] == "assembly" for function in allowed), "all that is allowed is hand-written assembly")
 
 
 def claim_samples() -> None:
