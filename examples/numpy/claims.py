@@ -1,7 +1,9 @@
 """Measures the two numpys and asserts every claim of README.md. run.sh starts this in its work directory."""
 
+import html
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +16,14 @@ HERE = Path(__file__).resolve().parent
 SYSTEM_LIBRARIES = ["libc.so*", "libm.so*", "ld-linux*", "libstdc++.so*", "lib*blas*"]
 EXCUSES = [f"--allow={library}:*" for library in SYSTEM_LIBRARIES]
 
-# With AVX-512, numpy has a tangent of its own and never calls libm's.
+# With AVX-512, numpy has its own tan and exp, and does not call libm's.
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
+
+SLIVER = re.compile(r"<g [^\n]*\n\d+ \(0\.[0-4]%\)</title>.*?</g>\n")
+PYTHON_FRAME = re.compile(
+    r"<title>(?P<function>py::[^\n/]*)/[^\n]*/(?P<file>[^\n]*)(?P<shape>\n[^<]*</title><rect[^>]*>)"
+    r"(?:(?P<text><text[^>]*>)(?P<label>[^<]*)</text>)?"
+)
 
 failures: list[str] = []
 
@@ -43,7 +51,8 @@ def fpcc(name: str, command: str, *arguments: str | Path, **variables: str) -> A
 
 def sample(name: str, venv: str, program: str, *options: str, **variables: str) -> Any:
     """Without fpcc.ini, whose exceptions are for the check alone."""
-    command = ["--", f"{venv}/bin/python", str(HERE / program)]
+    script, *arguments = program.split()
+    command = ["--", f"{venv}/bin/python", str(HERE / script), *arguments]
     return fpcc(name, "sample", *options, *command, FPCC_CONFIG=os.devnull, **variables)
 
 
@@ -88,10 +97,10 @@ def claim_tangents() -> None:
         claim(as_expected, f"np.tan, {venv}: {report['percent_complete']}% complete; {excused:.0f}% of samples excused")
 
 
-def claim_dwarf() -> None:
+def claim_dwarf(name: str, **variables: str) -> None:
     reports = {}
     for venv in ("stock", "rebuilt"):
-        report = reports[venv] = sample(f"dwarf-{venv}", venv, "workload.py", "--dwarf")
+        report = reports[venv] = sample(f"{name}-{venv}", venv, "workload.py", "--dwarf", **variables)
         dwarf = report["dwarf"]
         print(f"       nothing excused, {venv}: {report['percent_complete']}% of {report['samples']} stacks complete")
         claim(dwarf["percent_finished"] >= 95, f"DWARF, {venv}: finishes {dwarf['percent_finished']}% of samples")
@@ -104,10 +113,21 @@ def claim_dwarf() -> None:
     )
 
 
+def without_directories(frame: re.Match[str]) -> str:
+    """One frame of a flame graph, with only the base name of its Python file."""
+    name = html.unescape(frame["function"] + frame["file"])
+    room = len(html.unescape(frame["label"] or ""))
+    label = name if len(name) <= room else name[: room - 1] + "…"
+    text = f"{frame['text']}{html.escape(label)}</text>" if room else ""
+    return f"<title>{html.escape(name)}{frame['shape']}{text}"
+
+
 def draw_flame_graphs() -> None:
+    """Of a longer run, in which start-up takes less room. For publishing: without paths, or frames under 0.5%."""
     for venv in ("stock", "rebuilt"):
         graph = Path(f"numpy-{venv}.svg")
-        sample(f"graph-{venv}", venv, "workload.py", *EXCUSES, "--python-names", f"--flamegraph={graph}")
+        sample(f"graph-{venv}", venv, "workload.py 10", *EXCUSES, "--python-names", f"--flamegraph={graph}")
+        graph.write_text(PYTHON_FRAME.sub(without_directories, SLIVER.sub("", graph.read_text())))
         print(f"       wrote {graph.absolute()}")
 
 
@@ -117,6 +137,8 @@ if __name__ == "__main__":
     claim_checks()
     claim_samples()
     claim_tangents()
-    claim_dwarf()
+    claim_dwarf("dwarf")
+    print("Without AVX-512, where numpy calls libm more:")
+    claim_dwarf("dwarf-without-avx512", **WITHOUT_AVX512)
     draw_flame_graphs()
     sys.exit(f"{len(failures)} claims failed" if failures else 0)
