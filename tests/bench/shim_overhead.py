@@ -102,7 +102,7 @@ def real_build(work: Path, sources: list[Path], compiler: str, rounds: int) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1000, help="with the compiler that does nothing")
-    parser.add_argument("--build-rounds", type=int, default=4, help="for each source of Lua; 0 leaves the build out")
+    parser.add_argument("--build-rounds", type=int, default=3, help="for each source of Lua; 0 leaves the build out")
     parser.add_argument("--compilers", nargs="+", default=["gcc", "clang"])
     options = parser.parse_args()
     work = ROOT / "build/bench/shim"

@@ -205,9 +205,9 @@ Language command_line_language(const CommandLine *line, Language driver)
 static bool is_probe_file(const char *path, const char *cwd)
 {
     static const char *const PROBES[] = {
-        "*/conftest",      "*/conftest.*",         "*/libconftest*",   "*/CMakeScratch/*", "*/CMakeTmp/*",
-        "*/CompilerId*/*", "*/meson-private/*",    "*/_configtest*",   "*/flag_check*",    "*detect_compiler_family*",
-        "/dev/null",       "*/CMakeFiles/_CMake*", "*/build_script_*", "*/cg*/dummy*",
+        "*/conftest",      "*/conftest.*",         "*/libconftest*",   "*/CMakeScratch/*",   "*/CMakeTmp/*",
+        "*/CompilerId*/*", "*/meson-private/*",    "*/_configtest*",   "*/flag_check*",      "*detect_compiler_family*",
+        "/dev/null",       "*/CMakeFiles/_CMake*", "*/build_script_*", "*/cg?????\?/dummy*", "*/sccache*/testfile.*",
     };
     AUTO_FREE char *whole = path_join(cwd, path);
     return GLOBS_MATCH(PROBES, whole);
