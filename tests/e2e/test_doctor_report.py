@@ -14,8 +14,8 @@ FRAME_FLAGS = ("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 
 
 class Report:
-    def __init__(self, *arguments, **options):
-        self.json = json.loads(run(FPCC, "doctor", "--json", *arguments, **options).stdout)
+    def __init__(self, *arguments, through=(), **options):
+        self.json = json.loads(run(*through, FPCC, "doctor", "--json", *arguments, **options).stdout)
         self.commands = [step["command"] for step in self.json["next"] if step["runnable"]]
 
     def about(self, topic):
@@ -87,6 +87,24 @@ def test_the_suggested_sample_passes_once_its_script_exists():
     write("YOUR_SCRIPT.py", "sum(i * i for i in range(8_000_000))")
     run("sh", "-c", venv.doctor(0).step("fpcc sample")["command"])
     assert Path("flame.svg").stat().st_size
+
+
+def test_the_suggested_sample_excuses_the_system_libraries_that_distributions_link():
+    venv = Environment()
+    assert "libinih" not in venv.doctor(0).step("fpcc sample")["command"]
+    venv.install("linker", "1", {"linker/m.so": (*FRAMED, "-Wl,--no-as-needed", "-linih")})
+    assert " --allow 'libinih.so*:*' " in venv.doctor(0).step("fpcc sample")["command"]
+
+
+@pytest.mark.parametrize(
+    ("refused", "status", "perf", "ptrace"),
+    [("perf", 0, "warn", "ok"), ("ptrace", 0, "ok", "note"), ("both", 1, "fail", "warn")],
+)
+def test_refused_sampling(refused, status, perf, ptrace):
+    run("gcc", INPUTS / "sample/refuse.c", "-o", "refuse")
+    env = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}  # LeakSanitizer itself needs ptrace
+    report = Environment().doctor(status, through=("./refuse", refused), env=env)
+    assert (report["perf"]["status"], report["ptrace"]["status"]) == (perf, ptrace)
 
 
 def test_text_is_worst_first_and_ends_with_what_json_prescribes():

@@ -16,8 +16,9 @@ static void warn_of_lost_libraries(Step *step, const Group *group)
     if (!bundled.count)
         return;
     AUTO_FREE char *names = name_some(&bundled);
-    strlist_add_owned(&step->warnings,
-                      xasprintf("this loses what its wheel bundled (%s), and needs the system's copies.", names));
+    strlist_add_owned(&step->warnings, xasprintf("this loses what its wheel bundled (%s). The system's copies must "
+                                                 "stand in, and may lack frame pointers too.",
+                                                 names));
     if (group_has_need(group, NEED_BLAS))
         strlist_add(&step->warnings, "without a system BLAS, the build may succeed quietly and then run slowly.");
 }

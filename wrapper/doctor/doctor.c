@@ -2,12 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/shell.h"
-#include "base/text.h"
 #include "buildlog/run_context.h"
-#include "doctor/coverage.h"
 #include "doctor/topics.h"
 #include "proc/maps.h"
 
@@ -84,37 +81,6 @@ static void prescribe_second_look(Diagnosis *diagnosis, const Interpreter *pytho
         shell_quote(&command, python->executable);
     }
     prescribe(diagnosis, command.data, "See what is left");
-}
-
-/* Only what every run loads is excused in advance: whichever others a program uses, the sampler names them. */
-static void add_excuse(StrBuf *command, const char *library, const Interpreter *python)
-{
-    AUTO_FREE char *real = realpath(library, NULL);
-    if (!real || !(is_libc(real) || (python && strlist_contains(&python->libraries, real))))
-        return;
-    char *version = strstr(path_base(real), ".so.");
-    if (version)
-        version[strlen(".so")] = '\0';
-    AUTO_STRBUF pattern = {0};
-    escape_glob(&pattern, path_base(real));
-    strbuf_add(&pattern, "*:*");
-    strbuf_add(command, " --allow ");
-    shell_quote(command, pattern.data);
-}
-
-static void prescribe_proof(Diagnosis *diagnosis, const Interpreter *python, const ScanResults *results)
-{
-    AUTO_STRBUF command = {0};
-    strbuf_printf(&command, "fpcc sample --flamegraph flame.svg%s",
-                  python && python->perf_trampoline ? " --python-names" : "");
-    VECTOR_EACH (group, &results->groups)
-        if (group_is_system_library(group) && group->tally.failing)
-            add_excuse(&command, group->files.items[0]->path, python);
-    strbuf_add(&command, " -- ");
-    if (python)
-        shell_quote(&command, python->executable);
-    strbuf_add(&command, python ? " YOUR_SCRIPT.py" : "YOUR_PROGRAM");
-    prescribe(diagnosis, command.data, "Prove it on a program of yours")->runnable = false;
 }
 
 static void examine_python(Diagnosis *diagnosis, const Config *config, const Interpreter *python,

@@ -27,5 +27,6 @@ void examine_system_libraries(Diagnosis *diagnosis, const ScanResults *results);
 
 void examine_sampling(Diagnosis *diagnosis, const Permission *perf, const Permission *ptrace, unsigned depth_limit);
 
-/* `python` may be NULL. */
+/* `python` may be NULL in both. */
 void examine_caches(Diagnosis *diagnosis, const Interpreter *python);
+void prescribe_proof(Diagnosis *diagnosis, const Interpreter *python, const ScanResults *results);
