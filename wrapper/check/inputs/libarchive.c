@@ -144,11 +144,11 @@ static int next_header(Session *session, struct archive_entry **entry)
     return warning && strstr(warning, "convert") ? ARCHIVE_OK : status;
 }
 
-/* Of a file's hard links, only one carries the bytes. */
+/* Of a file's hard links, only one carries the bytes. In cpio, a symlink's size is that of its target's name. */
 static bool has_contents(struct archive_entry *entry)
 {
     if (archive_entry_size(entry) > 0)
-        return true;
+        return archive_entry_filetype(entry) != AE_IFLNK;
     return archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry) &&
            archive_entry_nlink(entry) <= 1;
 }
