@@ -19,7 +19,7 @@ EXCUSES = [f"--allow={library}:*" for library in SYSTEM_LIBRARIES]
 # With AVX-512, numpy has its own tan and exp, and does not call libm's.
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
 
-SLIVER = re.compile(r"<g [^\n]*\n\d+ \(0\.[0-4]%\)</title>.*?</g>\n")
+SLIVER = re.compile(r"<g [^>]*><title>[^<]*\n\d+ \(0\.[0-4]%\)</title>.*?</g>\n")
 PYTHON_FRAME = re.compile(
     r"<title>(?P<function>py::[^\n/]*)/[^\n]*/(?P<file>[^\n]*)(?P<shape>\n[^<]*</title><rect[^>]*>)"
     r"(?:(?P<text><text[^>]*>)(?P<label>[^<]*)</text>)?"
