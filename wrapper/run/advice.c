@@ -46,7 +46,7 @@ typedef struct {
 
 static const Marker MARKERS[] = {
     {"CMakeCache.txt", "CMake", "fpcc run cmake --fresh -B"},
-    {"meson-info/intro-compilers.json", "meson", "fpcc run meson setup --wipe"},
+    {"meson-info/intro-targets.json", "meson", "fpcc run meson setup --wipe"},
 };
 
 /* True once the answer is known, since a configured directory explains everything. */

@@ -68,7 +68,5 @@ bool caches_defeat(const StrList *command, uint64_t stamp, Variables *variables,
     defeat_uv(command, variables, notes);
     /* cargo rebuilds when `rustc -vV` changes, to which the shim adds its settings; so it must ask each time. */
     variables_add(variables, "CARGO_CACHE_RUSTC_INFO", "0");
-    /* meson puts sccache in front of the shim, where it sees neither the real compiler nor the flags. */
-    variables_add(variables, "SCCACHE_RECACHE", "1");
     return defeat_setuptools(stamp, variables, error);
 }

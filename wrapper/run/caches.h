@@ -7,5 +7,5 @@
 #include "base/strlist.h"
 #include "run/variables.h"
 
-/* Adds the variables for pip, uv, setuptools, cargo and sccache. `stamp` stands for the settings that shape objects. */
+/* Adds the variables for pip, uv, setuptools and cargo. `stamp` stands for the settings that shape objects. */
 bool caches_defeat(const StrList *command, uint64_t stamp, Variables *variables, StrList *notes, Error *error);
