@@ -3,6 +3,7 @@
 # ruff: noqa: F401, F811  (the fixture `programs`)
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -157,3 +158,9 @@ def test_a_32_bit_program_is_not_judged(backend):
 def test_wrong_usage(arguments, words):
     assert words in run("fpcc", "sample", *arguments, status=2).stderr
     assert not Path("ran").exists()
+
+
+def test_a_program_that_is_emptied_before_its_samples_are_read(programs):
+    shutil.copytree(programs, "copies")
+    once = f"cp {programs}/scenarios copies; copies/scenarios leaf 8; : >copies/scenarios; sleep .05"
+    assert sample("sh", "-c", f"for i in $(seq 10); do {once}; done").report["samples"] > 0

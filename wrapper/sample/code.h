@@ -16,8 +16,8 @@ typedef struct {
     SymbolKind kind;
     Verdict verdict;
     Cause cause;
-    const char *reason; /* NULL if it passes */
     bool allowed;
+    const char *reason; /* NULL if it passes */
 } Symbol;
 
 /* Whether a bad link in this function is left out of the percentage. */

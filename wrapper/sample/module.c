@@ -186,18 +186,15 @@ static const Symbol *symbol_of(Module *module, const Function *function)
 }
 
 /* By its bytes, since neither musl's nor AArch64's has CFI to mark it. */
-static bool returns_from_signal(const Module *module, uint64_t offset, bool interrupted)
+static bool is_sigreturn(const Module *module, uint64_t offset)
 {
-    const Machine *machine = module->machine;
-    ByteSpan first = span_from(module->image, offset);
-    ByteSpan second = span_from(module->image, offset - machine->sigreturn_second);
-    return span_starts_with(first, machine->sigreturn.data, machine->sigreturn.size) ||
-           (interrupted && span_starts_with(second, machine->sigreturn.data, machine->sigreturn.size));
+    ByteSpan wanted = module->machine->sigreturn, code = span_slice(module->image, offset, wanted.size);
+    return code.size && memcmp(code.data, wanted.data, code.size) == 0;
 }
 
 static Code describe(Module *module, uint64_t offset, bool interrupted)
 {
-    if (returns_from_signal(module, offset, interrupted))
+    if (is_sigreturn(module, offset) || (interrupted && is_sigreturn(module, offset - module->machine->sigreturn_second)))
         return (Code){.symbol = &module->signal, .site = {.state = FRAME_ABSENT, .is_signal_frame = true}};
     uint64_t address;
     if (!module_read(module) || !binary_address_of_offset(module->binary, offset - !interrupted, &address))

@@ -1,7 +1,9 @@
 #include "sample/session.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "sample/source.h"
@@ -98,6 +100,23 @@ static void raise_file_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static void fill_with_zeroes(int number, siginfo_t *fault, void *context __attribute__((unused)))
+{
+    size_t size = (size_t)getpagesize();
+    void *page = (void *)((uintptr_t)fault->si_addr / size * size);
+    if (fault->si_code != BUS_ADRERR ||
+        mmap(page, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+/* The target may empty a file that we have mapped. It then reads as corrupt, instead of killing fpcc. */
+static void survive_truncation(void)
+{
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = fill_with_zeroes, .sa_flags = SA_SIGINFO}, NULL);
+}
+
 bool session_run(Session *session, const SessionOptions *options, Error *error)
 {
     *session = (Session){.options = *options,
@@ -117,6 +136,7 @@ bool session_run(Session *session, const SessionOptions *options, Error *error)
                          : !target_attach(&session->target, options->pid, duration, error))
         return false;
     raise_file_limit();
+    survive_truncation();
     int thread_failure = sample(session, machine), exec_failure = target_finish(&session->target);
     processes_finish(&session->processes);
     errno = thread_failure ? thread_failure : exec_failure;

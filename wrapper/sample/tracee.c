@@ -120,7 +120,7 @@ void tracee_restart_call(const Tracee *tracee __attribute__((unused)))
 
 Event *tracee_sample(Tracee *tracee, const Machine *machine, size_t stack_bytes)
 {
-    uint8_t block[REGISTER_BLOCK_LIMIT];
+    uint8_t block[REGISTER_BLOCK_LIMIT] = {0};
     struct iovec filled = {block, sizeof block};
     if (ptrace(PTRACE_GETREGSET, tracee->tid, (void *)NT_PRSTATUS, &filled) != 0)
         return NULL;

@@ -2,6 +2,7 @@
  * Linked into a static AArch64 program, with --wrap=sigaction. qemu-user has neither perf nor ptrace, so a timer's
  * signal takes the samples, and writes them to standard output for replay_aarch64.c.
  */
+#ifdef __aarch64__
 #include <asm/perf_regs.h>
 #include <asm/ptrace.h>
 #include <fcntl.h>
@@ -51,3 +52,4 @@ __attribute__((constructor)) static void start_capturing(void)
     sigaction(SIGVTALRM, &action, NULL);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 1000}, {0, 10000}}, NULL);
 }
+#endif
