@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -132,9 +133,14 @@ def build_scenarios(output, *flags, compiler="gcc", more=()):
     return output
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def programs(tmp_path_factory):
     """A directory with `scenarios`, the libraries that it calls back through, and `refuse`."""
+    return build_programs(tmp_path_factory)
+
+
+@cache  # a session's fixture would be made again for each module that imports it
+def build_programs(tmp_path_factory):
     place = tmp_path_factory.mktemp("programs")
     shared = ("gcc", "-shared", "-fPIC")
     run(*shared, *NO_FRAMES, SOURCES / "callbacks.c", "-o", place / "libbare.so")

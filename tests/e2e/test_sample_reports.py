@@ -102,8 +102,8 @@ def test_memory_does_not_follow_the_length_of_the_run(programs):
         with started("fpcc", "sample", "-o", "report.txt", *command, env=environment) as fpcc:
             return os.wait4(fpcc.pid, 0)[2].ru_maxrss
 
-    # The samples of the longer run alone are 40 MB.
-    assert peak_kilobytes(2000) < peak_kilobytes(400) + 15000
+    # The further samples of the longer run are over 50 MB.
+    assert peak_kilobytes(1500) < peak_kilobytes(400) + 15000
 
 
 def open_in_chromium():

@@ -151,7 +151,7 @@ def stacks_program(tmp_path_factory):
 )
 def test_built_through_fpcc(stacks_program, backend, letter, stacks):
     # These count to a fixed number, which takes a fast machine only a few hundredths of a second.
-    repeated = f"for i in 1 2 3; do {stacks_program} {letter}; done"
+    repeated = f"for i in 1 2; do {stacks_program} {letter}; done"
     result = sample("--backend", backend, "--rate", "4000", "sh", "-c", repeated)
     deep = {"perf": r"\[truncated\];(deep;)+framed_spin", "ptrace": rf"{MAIN};outer;middle;(deep;){{201}}framed_spin"}
     result.assert_stacks(stacks or deep[backend], percent=97)

@@ -13,6 +13,7 @@ enum { MODULES_SHOWN = 6, FUNCTIONS_SHOWN = 3, STEPS_SHOWN = 5, LABEL_WIDTH = 70
 
 typedef struct {
     const char *path;
+    uint64_t inode;
     uint64_t samples;
 } ModuleTotal;
 
@@ -33,7 +34,7 @@ static ModuleTotals totals_by_module(const BlameList *list)
         while (i < totals.count && !text_equal(totals.items[i].path, blame->symbol->module))
             i++;
         if (i == totals.count)
-            VECTOR_PUSH(&totals, (ModuleTotal){blame->symbol->module, 0});
+            VECTOR_PUSH(&totals, (ModuleTotal){blame->symbol->module, blame->symbol->inode, 0});
         totals.items[i].samples += blame->samples;
     }
     VECTOR_SORT(&totals, most_samples_first);
@@ -114,7 +115,12 @@ static void print_remedy(FILE *out, const Symbol *symbol, const Package *package
     AUTO_FREE char *command = remedy.command;
     if (!strlist_add_unique(given, command ? command : remedy.advice))
         return;
-    print_styled(out, STYLE_WARNING, "%8s%s\n", "", remedy.advice);
+    for (const char *sentence = remedy.advice; *sentence;) {
+        const char *stop = strstr(sentence, ". ");
+        int length = stop ? (int)(stop - sentence) + 1 : (int)strlen(sentence);
+        print_styled(out, STYLE_WARNING, "%8s%.*s\n", "", length, sentence);
+        sentence += length + (stop != NULL);
+    }
     if (command)
         print_styled(out, STYLE_BOLD, "%10s%s\n", "", command);
 }
@@ -144,7 +150,7 @@ static void print_module(FILE *out, const SampleSummary *summary, const ModuleTo
     }
     if (count > FUNCTIONS_SHOWN)
         print_styled(out, STYLE_DIM, "%15sand %zu more\n", "", count - FUNCTIONS_SHOWN);
-    for (size_t i = 0; i < count && i < FUNCTIONS_SHOWN; i++)
+    for (size_t i = 0; i < count && i < FUNCTIONS_SHOWN && !summary->ok; i++)
         print_remedy(out, shown[i], package, given);
 }
 
@@ -155,9 +161,9 @@ static void print_blame(FILE *out, const SampleSummary *summary)
     AUTO_STRLIST given = {0};
     AUTO_FREE char *python = NULL;
     if (totals.count)
-        print_plain(out, "\nWhat breaks them:\n");
+        print_plain(out, "\nWhat breaks the rest:\n");
     for (size_t i = 0; i < totals.count && i < MODULES_SHOWN; i++) {
-        const Package *package = owners_find(&owners, totals.items[i].path);
+        const Package *package = owners_find_mapped(&owners, totals.items[i].path, totals.items[i].inode);
         print_module(out, summary, &totals.items[i], package, &given);
         if (!python && package->python)
             python = shell_quoted(package->python);

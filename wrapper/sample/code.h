@@ -10,6 +10,7 @@ typedef enum { SYMBOL_NATIVE, SYMBOL_PYTHON, SYMBOL_GENERATED } SymbolKind;
 /* A function as reports show it. There is one for each function, so they compare by address. */
 typedef struct {
     const char *module; /* a path; or "[vdso]", "[generated]", "[unmapped]" */
+    uint64_t inode;     /* of that file */
     char *name;         /* as stored, or NULL */
     char *label;        /* demangled; made from the module and address if there is no name */
     uint64_t address;

@@ -47,13 +47,14 @@ static ByteSpan own_vdso(void)
     return (ByteSpan){0};
 }
 
-static Module *module_new(const Catalog *catalog, const char *path)
+static Module *module_new(const Catalog *catalog, const char *path, uint64_t inode)
 {
     Module *module = xcalloc(1, sizeof *module);
     module->machine = catalog->machine;
     module->path = xstrdup(path);
     module->allowance = allow_for_file(catalog->allow, path);
     module->outside = (Symbol){.module = module->path,
+                               .inode = inode,
                                .label = xstrdup(path_base(path)),
                                .verdict = VERDICT_UNKNOWN,
                                .cause = CAUSE_UNREADABLE,
@@ -67,7 +68,7 @@ static Module *vdso_module(Catalog *catalog)
 {
     Module **slot = (Module **)hashmap_slot(&catalog->modules, VDSO_NAME, strlen(VDSO_NAME));
     if (!*slot) {
-        *slot = module_new(catalog, VDSO_NAME);
+        *slot = module_new(catalog, VDSO_NAME, 0);
         (*slot)->image = own_vdso();
         (*slot)->is_vdso = true;
     }
@@ -107,7 +108,7 @@ Module *catalog_module(Catalog *catalog, pid_t pid, const Mapping *mapping)
     FileKey key = key_of(fd, mapping);
     Module **slot = (Module **)hashmap_slot(&catalog->modules, &key, sizeof key);
     if (!*slot) {
-        *slot = module_new(catalog, mapping->path);
+        *slot = module_new(catalog, mapping->path, mapping->inode);
         (*slot)->tried = fd < 0 || !fd_map(fd, &(*slot)->image, &error);
         (*slot)->error = error;
     }
@@ -174,6 +175,7 @@ static const Symbol *symbol_of(Module *module, const Function *function)
     if (!*slot) {
         *slot = xmalloc(sizeof **slot);
         **slot = (Symbol){.module = module->path,
+                          .inode = module->outside.inode,
                           .name = function->name ? xstrdup(function->name) : NULL,
                           .label = label_of(module, function),
                           .address = function->address,
@@ -194,7 +196,8 @@ static bool is_sigreturn(const Module *module, uint64_t offset)
 
 static Code describe(Module *module, uint64_t offset, bool interrupted)
 {
-    if (is_sigreturn(module, offset) || (interrupted && is_sigreturn(module, offset - module->machine->sigreturn_second)))
+    if (is_sigreturn(module, offset) ||
+        (interrupted && is_sigreturn(module, offset - module->machine->sigreturn_second)))
         return (Code){.symbol = &module->signal, .site = {.state = FRAME_ABSENT, .is_signal_frame = true}};
     uint64_t address;
     if (!module_read(module) || !binary_address_of_offset(module->binary, offset - !interrupted, &address))
