@@ -22,10 +22,10 @@ RATE = "999"
 TARGET = """
 import json, os, sys, time
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
-start = time.monotonic()
+start, used = time.monotonic(), time.process_time()
 for _ in range(int(sys.argv[1])):
     json.loads(json.dumps([{"n": fib(i)} for i in range(22)] * 200))
-print(start, time.monotonic(), flush=True)
+print(start, time.monotonic(), time.process_time() - used, flush=True)
 os._exit(0)
 """
 WORK_UNITS = 100
@@ -34,6 +34,7 @@ WORK_UNITS = 100
 @dataclass
 class Timing:
     work: float
+    processor: float  # the steadier measure on a busy machine, but blind to stops
     wait: float  # from the end of the target to the finished report
 
 
@@ -45,8 +46,8 @@ def timed(command: list[str], then: list[str]) -> Timing:
         with (WORK / "script.txt").open("w") as output:
             subprocess.run(then, stdout=output, check=True)
     finished = time.monotonic()
-    start, end = map(float, done.stdout.split())
-    return Timing(end - start, finished - end)
+    start, end, processor = map(float, done.stdout.split())
+    return Timing(end - start, processor, finished - end)
 
 
 def compare(target: list[str], rounds: int) -> None:
@@ -69,13 +70,15 @@ def compare(target: list[str], rounds: int) -> None:
     for _ in range(rounds):
         for name, (before, then) in ways.items():
             timings[name].append(timed([*before, *target], then))
+    processor_alone = statistics.median(timing.processor for timing in timings["alone"])
     alone = statistics.median(timing.work for timing in timings.pop("alone"))
     print(f"The target takes {alone:.2f} s alone. Medians of {rounds} rounds at {RATE} Hz:")
-    print(f"{'':44}{'slowed by':>10}{'quartiles':>18}{'report after':>14}")
+    print(f"{'':44}{'slowed by':>10}{'quartiles':>18}{'in CPU time':>13}{'report after':>14}")
     for name, runs in timings.items():
         low, middle, high = (100 * (work / alone - 1) for work in statistics.quantiles(t.work for t in runs))
         wait = statistics.median(timing.wait for timing in runs)
-        print(f"{name:44}{middle:9.1f}%{low:+10.1f} to {high:+.1f}{1000 * wait:11.0f} ms")
+        processor = 100 * (statistics.median(timing.processor for timing in runs) / processor_alone - 1)
+        print(f"{name:44}{middle:9.1f}%{f'{low:+.1f} to {high:+.1f}':>18}{processor:12.1f}%{1000 * wait:11.0f} ms")
 
 
 def at_high_rate(python: list[str]) -> None:
