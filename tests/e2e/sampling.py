@@ -136,12 +136,12 @@ def build_scenarios(output, *flags, compiler="gcc", more=()):
 @pytest.fixture
 def programs(tmp_path_factory):
     """A directory with `scenarios`, the libraries that it calls back through, and `refuse`."""
-    return build_programs(tmp_path_factory)
+    return build_programs(tmp_path_factory.getbasetemp() / "sampled")
 
 
 @cache  # a session's fixture would be made again for each module that imports it
-def build_programs(tmp_path_factory):
-    place = tmp_path_factory.mktemp("programs")
+def build_programs(place):
+    place.mkdir()
     shared = ("gcc", "-shared", "-fPIC")
     run(*shared, *NO_FRAMES, SOURCES / "callbacks.c", "-o", place / "libbare.so")
     run(*shared, *NO_FRAMES, SOURCES / "callbacks.c", "-o", place / "bad_plugin.so")

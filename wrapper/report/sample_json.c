@@ -17,8 +17,8 @@ static json_t *percent(double value)
 static json_t *classes_json(const Profile *profile)
 {
     json_t *classes = json_object();
-    for (StackClass class = 0; class < STACK_CLASS_COUNT; class ++)
-        json_object_set_new(classes, stack_class_name(class), count(profile->classes[class]));
+    for (StackClass kind = 0; kind < STACK_CLASS_COUNT; kind++)
+        json_object_set_new(classes, stack_class_name(kind), count(profile->classes[kind]));
     return classes;
 }
 

@@ -69,15 +69,15 @@ static void print_counts(FILE *out, const SampleSummary *summary)
     if (session->perf.obstacle[0])
         print_styled(out, STYLE_DIM, " (%s)", session->perf.obstacle);
     fputc('\n', out);
-    for (StackClass class = 0; class < STACK_CLASS_COUNT; class ++) {
-        uint64_t count = profile->classes[class];
-        if (!count && class != STACK_COMPLETE)
+    for (StackClass kind = 0; kind < STACK_CLASS_COUNT; kind++) {
+        uint64_t count = profile->classes[kind];
+        if (!count && kind != STACK_COMPLETE)
             continue;
-        print_plain(out, "  %-9s %7" PRIu64 " %5.1f%%", stack_class_name(class), count,
+        print_plain(out, "  %-9s %7" PRIu64 " %5.1f%%", stack_class_name(kind), count,
                     shown_percent(percent_of(count, profile->samples)));
-        if (class == STACK_TRUNCATED)
+        if (kind == STACK_TRUNCATED)
             print_styled(out, STYLE_DIM, "  left out: sound as far as they could be followed");
-        if (class == STACK_EXCUSED)
+        if (kind == STACK_EXCUSED)
             print_excused(out, summary);
         fputc('\n', out);
     }
@@ -161,7 +161,7 @@ static void print_blame(FILE *out, const SampleSummary *summary)
     AUTO_STRLIST given = {0};
     AUTO_FREE char *python = NULL;
     if (totals.count)
-        print_plain(out, "\nWhat breaks the rest:\n");
+        print_plain(out, "\nTo blame:\n");
     for (size_t i = 0; i < totals.count && i < MODULES_SHOWN; i++) {
         const Package *package = owners_find_mapped(&owners, totals.items[i].path, totals.items[i].inode);
         print_module(out, summary, &totals.items[i], package, &given);
