@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import conda_python, need, run, verdicts, write
+from harness import FPCC, conda_python, need, run, verdicts, write
 from running import CALLER_RUST, cargo_project, script, summary
 
 BUILD = ["cargo", "build", "--release", "--offline"]
@@ -19,7 +19,7 @@ def cargo(request, monkeypatch, tmp_path):
     """Before 1.80, cargo asks for the version past RUSTC_WRAPPER; Debian 12 has 1.65."""
     if request.param == "/usr/bin":
         need("/usr/bin/cargo")
-        monkeypatch.setenv("PATH", f"/usr/bin:{os.environ['PATH']}")
+        monkeypatch.setenv("PATH", f"{FPCC.parent}:/usr/bin:{os.environ['PATH']}")
     need("cargo")
     monkeypatch.setenv("CARGO_HOME", str(tmp_path / "cargo-home"))
     cargo_project()
