@@ -19,7 +19,8 @@ SOURCES = INPUTS / "sample"
 FRAMES = ("-O2", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 NO_FRAMES = ("-O2", "-fomit-frame-pointer")
 BACKENDS = ("perf", "ptrace")
-OUTPUTS = ("--json", "-o", "report.json", "--folded", "stacks.txt")
+# In a run this short, start-up alone can be a few percent of the samples.
+OUTPUTS = ("--min", "80", "--json", "-o", "report.json", "--folded", "stacks.txt")
 
 # The stacks of scenarios.c, as patterns for lines of --folded.
 ROOT = r"[^[;][^;]*"  # libc's start code, whose name depends on the system
@@ -58,8 +59,10 @@ class Result:
 
     def assert_stacks(self, *patterns, percent=99):
         """Nearly all stacks match one of the patterns, and each pattern has a fair share."""
-        # Nothing is known by construction about the loader's own work.
-        known = sum(self.stacks.values()) - self.count(r".*ld-linux.*")
+        # The construction says nothing about start-up, nor about where the timer's signal lands.
+        known = sum(self.stacks.values()) - self.count(
+            r".*ld-linux.*|(.*;)?__libc_start_main[^;]*(?!.*;main)(;.*)?|.*;\[signal\](;finish)?"
+        )
         matching = self.count("|".join(f"(?:{pattern})" for pattern in patterns))
         shown = "\n".join(f"{samples} {stack[-300:]}" for stack, samples in self.stacks.items())
         assert known >= 30, shown

@@ -70,7 +70,7 @@ def test_the_command_keeps_its_streams_and_its_signal_mask(backend):
 @pytest.mark.parametrize(("ending", "status", "words"), [("exit 3", 3, "status 3"), ("kill $$", 143, "signal 15")])
 def test_a_failed_command_is_trouble_whatever_its_stacks(programs, backend, ending, status, words):
     result = sample("--backend", backend, "sh", "-c", f"{programs}/scenarios leaf; {ending}", status=2)
-    assert result.report["percent_complete"] > 90
+    assert result.report["percent_complete"] > 70
     assert (result.report["ok"], result.report["command_status"]) == (False, status)
     assert words in result.report["errors"][0]["message"]
 

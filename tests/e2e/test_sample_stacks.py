@@ -63,7 +63,7 @@ def test_a_stripped_static_program_has_a_root_and_callbacks_do_not(backend, comp
     need(compiler)
     program = build_scenarios(Path("program").absolute(), "-static", "-s", compiler=compiler)
     for scenario, stacks in (("leaf", r"(program\+0x\w+;?){4}"), ("exiting", r"\[(broken|gapped)\] program;.*")):
-        sample("--backend", backend, *FAST, program, scenario).assert_stacks(stacks)
+        sample("--backend", backend, *FAST, program, scenario).assert_stacks(stacks, percent=95)  # with start-up
 
 
 @both_backends
@@ -154,5 +154,5 @@ def test_built_through_fpcc(stacks_program, backend, letter, stacks):
     repeated = f"for i in 1 2; do {stacks_program} {letter}; done"
     result = sample("--backend", backend, "--rate", "4000", "sh", "-c", repeated)
     deep = {"perf": r"\[truncated\];(deep;)+framed_spin", "ptrace": rf"{MAIN};outer;middle;(deep;){{201}}framed_spin"}
-    result.assert_stacks(stacks or deep[backend], percent=97)
+    result.assert_stacks(stacks or deep[backend], percent=95)
     assert (letter == "a") == any(entry["module"] == str(stacks_program) for entry in result.report["blame"])

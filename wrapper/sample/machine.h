@@ -37,7 +37,6 @@ typedef struct {
 } RegisterOrder;
 
 typedef struct {
-    const char *name; /* as binary_arch gives it */
     uint8_t pc, sp, fp;
     uint8_t link;       /* NO_REGISTER where a call pushes the return address */
     uint64_t preserved; /* the registers that a call keeps */

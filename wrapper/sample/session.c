@@ -10,13 +10,13 @@
 
 #define TRAMPOLINE_VARIABLE "PYTHONPERFSUPPORT"
 
-/* Enough for the caller of a leaf, even past a signal frame; for the callers of allowed libraries; for all of Python's
- * stack. */
+/* Enough for the caller of a leaf past a signal frame; for the callers of allowed code; for a whole Python stack. */
+*stack.* /
 #define STACK_FOR_LEAVES 8192
 #define STACK_FOR_ALLOWED 16384
-#define STACK_FOR_PYTHON 32768
+#define STACK_FOR_UNWINDING 32768
 
-const char *const BACKEND_NAMES[BACKEND_COUNT] = {"auto", "perf", "ptrace"};
+    const char *const BACKEND_NAMES[BACKEND_COUNT] = {"auto", "perf", "ptrace"};
 
 typedef struct {
     Session *session;
@@ -31,7 +31,7 @@ static size_t stack_bytes(const SessionOptions *options, Backend backend)
     if (options->python_names) /* with trampolines, a Python call takes 750 bytes */
         return STACK_BYTES_LIMIT;
     if (options->dwarf || backend == BACKEND_PTRACE)
-        return STACK_FOR_PYTHON;
+        return STACK_FOR_UNWINDING;
     return options->allow->count ? STACK_FOR_ALLOWED : STACK_FOR_LEAVES;
 }
 
