@@ -48,6 +48,11 @@ def link(arch, *objects, output="a.so"):
     run(f"{TRIPLETS[arch]}-strip", "-o", f"{output}.stripped", output)
 
 
+def assemble(arch, **bodies):
+    text = "".join(f".type {name},%function\n{name}: {body}\n.size {name},.-{name}\n" for name, body in bodies.items())
+    run(*driver(arch, "gcc"), "-c", write("a.s", text))
+
+
 def callers(found):
     return {name: verdict for name, verdict in found.items() if name.startswith("calls_") and ".cold" not in name}
 
@@ -112,12 +117,14 @@ def test_start_up_code_of_a_stripped_program_passes(arch):
 
 @pytest.mark.parametrize("arch", BY_HAND)
 def test_hand_written_code(arch):
-    text = "".join(
-        f".globl {name}\n.type {name},%function\n{name}: {body}\n.size {name},.-{name}\n"
-        for name, body in zip(("clobbers", "frameless"), BY_HAND[arch], strict=True)
-    )
-    run(*driver(arch, "gcc"), "-c", write("a.s", text))
+    assemble(arch, clobbers=BY_HAND[arch][0], frameless=BY_HAND[arch][1])
     assert verdicts("a.o", status=1) == {"clobbers": "clobbers", "frameless": "frameless"}
+
+
+@pytest.mark.parametrize("arch, call", [("x86_64", "call"), ("i386", "call"), ("ppc64le", "bl")])
+def test_a_last_call_to_the_very_next_function_is_a_call(arch, call):
+    assemble(arch, last=f"{call} next", next="nop")
+    assert verdicts("a.o", status=1)["last"] == "frameless"
 
 
 def test_thumb_is_walkable_from_clang_but_not_from_gcc():

@@ -47,7 +47,9 @@ def test_a_caller_is_framed_exactly_through_fpcc(compiler):
 @pytest.mark.parametrize("depth", [[], ["--deep"]])
 def test_shapes_without_a_plain_prologue_are_sound(tables, output, depth):
     run("fpcc", "gcc", "-O2", "-fPIC", tables, output, INPUTS / "shapes.c", "-o", "shapes")
-    expected = {"leaf": "leaf", "tail": "leaf"} | dict.fromkeys(["wrapped", "split", "split.cold", "realigned"], "framed")
+    expected = {"leaf": "leaf", "tail": "leaf"} | dict.fromkeys(
+        ["wrapped", "split", "split.cold", "realigned"], "framed"
+    )
     assert verdicts("shapes", *depth, status=0).items() >= expected.items()
 
 
@@ -78,7 +80,9 @@ def test_hand_written_code(depth):
 
 def test_unnamed_assembly_is_found_beside_start_up_code_and_data():
     hide = write("hide.map", "{ local: *; };")
-    run("fpcc", "-O2", "-shared", INPUTS / "asm_spin.S", INPUTS / "by_hand.S", f"-Wl,--version-script={hide}", "-o", "a")
+    run(
+        "fpcc", "-O2", "-shared", INPUTS / "asm_spin.S", INPUTS / "by_hand.S", f"-Wl,--version-script={hide}", "-o", "a"
+    )
     named = {f["address"]: f["verdict"] for f in functions("a") if f["verdict"] in ("clobbers", "frameless")}
     assert len(named) == 9
     assert {at: verdict for at, verdict in by_address(stripped("a")).items() if verdict not in PASSING} == named
@@ -194,7 +198,9 @@ def test_python_3_15_passes_stripped_or_not_and_3_13_fails():
 
 def test_go_keeps_frames_although_its_cfi_does_not_say_so(tmp_path_factory):
     need("go")
-    write("main.go", "package main\n//go:noinline\nfunc work(n int) { println(make([]int, n)) }\nfunc main() { work(3) }")
+    write(
+        "main.go", "package main\n//go:noinline\nfunc work(n int) { println(make([]int, n)) }\nfunc main() { work(3) }"
+    )
     env = {"GOCACHE": os.environ.get("GOCACHE", tmp_path_factory.mktemp("go")), "CGO_ENABLED": "0", "GOFLAGS": ""}
     for flags in ("", "-s -w"):
         run("go", "build", f"-ldflags={flags}", "-o", "a", "main.go", env=env)

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -32,7 +33,9 @@ def keep(subject: str, seeds: list[str], found: Path) -> None:
     subprocess.run(merge, check=True, capture_output=True, cwd=BUILD)
     lines = list(seeds)
     room = KEPT_BYTES - sum(map(len, lines)) // 2
-    for line in sorted({path.read_bytes().hex() for path in merged.iterdir()} - {"", *seeds}, key=lambda x: (len(x), x)):
+    for line in sorted(
+        {path.read_bytes().hex() for path in merged.iterdir()} - {"", *seeds}, key=lambda x: (len(x), x)
+    ):
         room -= len(line) // 2
         if room >= 0:
             lines.append(line)
@@ -50,7 +53,13 @@ def fuzz(subject: str, seconds: int, update: bool) -> bool:
     found = BUILD / "corpus" / subject
     write_inputs(found, seeds)
     log = BUILD / f"{subject}.log"
-    limits = [f"-max_total_time={seconds}", "-timeout=10", "-print_funcs=0", "-malloc_limit_mb=512", f"-artifact_prefix={BUILD}/{subject}-"]
+    limits = [
+        f"-max_total_time={seconds}",
+        "-timeout=10",
+        "-print_funcs=0",
+        "-malloc_limit_mb=512",
+        f"-artifact_prefix={BUILD}/{subject}-",
+    ]
     with log.open("w") as output:
         done = subprocess.run([BUILD / "tests" / f"fuzz_{subject}", *limits, found], stderr=output, cwd=BUILD)
     last = log.read_text(errors="replace").splitlines()[-1]
@@ -65,9 +74,11 @@ def main() -> int:
     parser.add_argument("subjects", nargs="*", default=SUBJECTS, help=f"of {', '.join(SUBJECTS)}; all by default")
     parser.add_argument("--seconds", type=int, default=600, help="for each target")
     parser.add_argument("--update", action="store_true", help="add what was found to the corpus in git")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at a time")
     arguments = parser.parse_args()
     build(arguments.subjects)
-    results = [fuzz(subject, arguments.seconds, arguments.update) for subject in arguments.subjects]
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = list(pool.map(lambda subject: fuzz(subject, arguments.seconds, arguments.update), arguments.subjects))
     return 0 if all(results) else 1
 
 

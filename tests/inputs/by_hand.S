@@ -96,16 +96,6 @@ function clobbers_with_a_stack_argument
     ret
 end clobbers_with_a_stack_argument
 
-function clobbers_in_a_case
-    push %rbp
-    mov %rsp, %rbp
-    lea 1f(%rip), %rax
-    jmp *%rax
-1:  mov %di, %bp
-    pop %rbp
-    ret
-end clobbers_in_a_case
-
 function frameless_before_its_frame
     call *%rsi
     push %rbp
@@ -128,6 +118,16 @@ function frameless_on_one_path
     pop %rax
     ret
 end frameless_on_one_path
+
+function clobbers_in_a_case
+    push %rbp
+    mov %rsp, %rbp
+    lea 1f(%rip), %rax
+    jmp *%rax
+1:  mov %di, %bp
+    pop %rbp
+    ret
+end clobbers_in_a_case
 
 /* The constants look like `push %rbp`, a call and a write to rbp. */
 function leaf_with_constants

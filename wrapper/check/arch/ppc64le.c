@@ -156,7 +156,7 @@ static bool is_save_routine(ByteSpan code)
 static void explain_call(const CallSite *call, Instruction *instruction)
 {
     static const char *const routines[] = {"_savegpr", "_restgpr", "_savefpr", "_restfpr", "_savevr_", "_restvr_"};
-    bool reads_pc = instruction->is.direct && instruction->is.target == instruction_end(instruction) && !call->name;
+    bool reads_pc = peek(call->before, call->before.size - 4, 4, 0) == 0x429f0005; /* bcl 20, 31, $+4 */
     bool saves = is_save_routine(call->callee);
     for (size_t i = 0; call->name && i < COUNT_OF(routines); i++)
         saves = saves || text_starts_with(call->name, routines[i]);

@@ -175,14 +175,20 @@ static bool follows_lea_of_ax(const CallSite *call)
     return false;
 }
 
+/* Clang's way to read the program counter. Without the pop, it is a last call to the function that follows. */
+static bool calls_next_to_pop(const CallSite *call, const Instruction *instruction)
+{
+    return instruction->is.direct && instruction->is.target == instruction_end(instruction) &&
+           (peek(call->callee, 0, 1, 0) & 0xf8) == (POP_BP & 0xf8);
+}
+
 void i386_explain_call(const CallSite *call, Instruction *instruction)
 {
     unsigned thunk_register = pc_thunk_register(call);
     if (thunk_register != NO_REGISTER) {
         instruction->is.flow = FLOW_NEXT;
         emit_clobber(instruction, thunk_register);
-    } else if (instruction->is.direct && instruction->is.target == instruction_end(instruction) && !call->name) {
-        /* Clang's way to read the program counter: a call to the next instruction, then a pop. */
+    } else if (calls_next_to_pop(call, instruction)) {
         instruction->is.flow = FLOW_NEXT;
         emit(instruction, OP_ADD, ARCH_I386.sp, ARCH_I386.sp, -4);
     } else if (call->relocation == R_386_TLS_DESC_CALL ||
