@@ -11,12 +11,11 @@
 #define TRAMPOLINE_VARIABLE "PYTHONPERFSUPPORT"
 
 /* Enough for the caller of a leaf past a signal frame; for the callers of allowed code; for a whole Python stack. */
-*stack.* /
 #define STACK_FOR_LEAVES 8192
 #define STACK_FOR_ALLOWED 16384
 #define STACK_FOR_UNWINDING 32768
 
-    const char *const BACKEND_NAMES[BACKEND_COUNT] = {"auto", "perf", "ptrace"};
+const char *const BACKEND_NAMES[BACKEND_COUNT] = {"auto", "perf", "ptrace"};
 
 typedef struct {
     Session *session;
