@@ -122,7 +122,8 @@ static void print_counts(FILE *out, const BuildSummary *summary)
         print_plain(out, "  -fomit-frame-pointer was overridden in %zu compile%s.\n", summary->overridden,
                     plural(summary->overridden));
     if (summary->from_ccache)
-        print_plain(out, "  %zu came from a compiler cache, as built earlier with these settings.\n", summary->from_ccache);
+        print_plain(out, "  %zu came from a compiler cache, as built earlier with these settings.\n",
+                    summary->from_ccache);
     if (summary->unreadable_lines)
         print_styled(out, STYLE_WARNING, "  %zu line%s of the log could not be read; is the disk full?\n",
                      summary->unreadable_lines, plural(summary->unreadable_lines));
