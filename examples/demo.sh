@@ -20,7 +20,8 @@ set_up() {
 try() {
     local name=$1 status=$2
     shift 2
-    "${PYTHON:-python3}" -m venv --clear "$name"
+    [ ! -f "$name/pyvenv.cfg" ] || rm -r "$name"
+    "${PYTHON:-python3}" -m venv "$name"
     show "$@" "$name/bin/pip" install --quiet --disable-pip-version-check --no-cache-dir ./fpdemo
     echo
     expect_status "$status" fpcc check "$name"/lib/python*/site-packages/fpdemo.*.so

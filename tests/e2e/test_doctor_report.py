@@ -220,6 +220,13 @@ def test_whether_cc_reaches_cxx(env, status):
     assert Environment().doctor(0, env=env)["CC=fpcc"]["status"] == status
 
 
+def test_rusts_flag_follows_the_settings():
+    venv = Environment()
+    env = only_on_path("fpcc", "rustc")
+    assert " gets -Cforce-frame-pointers=yes " in venv.doctor(0, env=env)["Rust compiler"]["summary"]
+    assert " gets no flags " in venv.doctor(1, env={**env, "FPCC_DISABLE": "1"})["Rust compiler"]["summary"]
+
+
 def test_settings_that_stop_a_rebuild():
     venv = Environment()
     assert "no-such-cc" in venv.doctor(1, env={"FPCC_CC": "no-such-cc"})["C compiler"]["summary"]

@@ -44,8 +44,9 @@ def calls():
     ],
 )
 def test_root_installs_only_what_is_missing(manager, expected):
-    run(INSTALL, "--dependencies", env=system(manager, sudo=True))
+    said = run(INSTALL, "--dependencies", env=system(manager, sudo=True)).stderr
     assert calls() == expected
+    assert said.endswith("may be too old: cmake jansson\n")
 
 
 def test_nothing_is_installed_when_nothing_is_missing():

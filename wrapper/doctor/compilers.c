@@ -5,6 +5,7 @@
 #include "doctor/topics.h"
 #include "policy/plan.h"
 #include "policy/probe.h"
+#include "policy/rustc_plan.h"
 
 #define TOPIC "compiler"
 
@@ -61,6 +62,18 @@ static void examine_driver(Diagnosis *diagnosis, const Config *config, const Dri
                "See that it runs, or choose %s in fpcc.ini.", driver->usual);
 }
 
+static void examine_rustc(Diagnosis *diagnosis, const Config *config)
+{
+    AUTO_FREE char *rustc = path_find_program("rustc");
+    if (!rustc)
+        return;
+    AUTO_STRLIST flags = {0};
+    rustc_flags(config, (char *[]){NULL}, &flags);
+    AUTO_FREE char *added = shell_join(&flags);
+    observe(diagnosis, flags.count ? HEALTH_OK : HEALTH_NOTE, TOPIC, "Rust compiler", "%s gets %s under `fpcc run`",
+            rustc, flags.count ? added : "no flags");
+}
+
 static void examine_settings(Diagnosis *diagnosis, const Config *config)
 {
     const char *topic = "settings";
@@ -83,10 +96,7 @@ void examine_compilers(Diagnosis *diagnosis, const Config *config)
     examine_settings(diagnosis, config);
     for (size_t i = 0; i < COUNT_OF(DRIVERS); i++)
         examine_driver(diagnosis, config, &DRIVERS[i]);
-    AUTO_FREE char *rustc = path_find_program("rustc");
-    if (rustc)
-        observe(diagnosis, HEALTH_OK, TOPIC, "Rust compiler", "%s gets -C force-frame-pointers=yes under `fpcc run`",
-                rustc);
+    examine_rustc(diagnosis, config);
 }
 
 /* Why CC=fpcc would leave C++ alone, or NULL. */

@@ -19,6 +19,7 @@ quietly() {
 }
 
 # What fpcc's build needs: how to tell that it is there, then its packages in the order of PACKAGE_MANAGERS.
+# Encoder.h tells Zydis 4 from Zydis 3.
 PACKAGE_MANAGERS='apt-get dnf zypper pacman apk'
 BUILD_DEPENDENCIES='
 header:linux/perf_event.h  gcc,libc6-dev   gcc,glibc-devel        gcc,glibc-devel    gcc         build-base,linux-headers
@@ -32,7 +33,7 @@ module:libdw               libdw-dev       elfutils-devel         libdw-devel   
 module:libarchive          libarchive-dev  libarchive-devel       libarchive-devel   libarchive  libarchive-dev
 module:jansson             libjansson-dev  jansson-devel          libjansson-devel   jansson     jansson-dev
 module:zlib                zlib1g-dev      zlib-devel             zlib-devel         zlib        zlib-dev
-header:Zydis/Zydis.h       libzydis-dev    zydis-devel            zydis-devel        zydis       zydis-dev
+header:Zydis/Encoder.h     libzydis-dev    zydis-devel            zydis-devel        zydis       zydis-dev
 '
 
 # Prints the first of PACKAGE_MANAGERS that this system has.
@@ -104,6 +105,8 @@ install_build_dependencies() {
     [ -n "$missing" ] || return 0
     [ -n "$chosen" ] || fail "install these with your package manager, then try again: $missing"
     install_packages "$chosen" "$missing"
+    missing=$(missing_dependencies '')
+    [ -z "$missing" ] || say "Still not found, so this system's version may be too old: $missing"
 }
 
 # build_release SOURCE BUILD: configures and builds fpcc; a second call only builds what changed.
