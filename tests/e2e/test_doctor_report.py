@@ -221,10 +221,10 @@ def test_whether_cc_reaches_cxx(env, status):
 
 
 def test_rusts_flag_follows_the_settings():
-    venv = Environment()
+    venv = Environment(python=conda_python("3.13"))
     env = only_on_path("fpcc", "rustc")
-    assert " gets -Cforce-frame-pointers=yes " in venv.doctor(0, env=env)["Rust compiler"]["summary"]
-    assert " gets no flags " in venv.doctor(1, env={**env, "FPCC_DISABLE": "1"})["Rust compiler"]["summary"]
+    assert " gets -Cforce-frame-pointers=yes " in venv.doctor(1, env=env)["Rust compiler"]["summary"]
+    assert " gets no flags " in venv.doctor(1, env={**env, "FPCC_WHEN": "python"})["Rust compiler"]["summary"]
 
 
 def test_settings_that_stop_a_rebuild():
