@@ -79,6 +79,9 @@ class Offender:
     start: int
     end: int
 
+    def concerns(self, start: int, end: int) -> bool:
+        return start <= self.start < end or self.start <= start < self.end
+
 
 def offenders(path: str, *options: str) -> list[Offender]:
     report = json.loads(subprocess.run(["fpcc", "check", "--json", *options, path], stdout=subprocess.PIPE).stdout)
@@ -130,7 +133,7 @@ def compare(build: Build) -> tuple[Counter[str], list[str]]:
             failed |= {name for name, extent in places.items() if extent in shown}
             outside = []
         else:
-            failed = {name for name, (start, end) in places.items() if any(start <= o.start < end for o in found)}
+            failed = {name for name, extent in places.items() if any(o.concerns(*extent) for o in found)}
             outside = [o for o in found if not any(start <= o.start < end for start, end in places.values())]
         where = " ".join([f"{stem}{suffix}", *options])
         column = "stripped " if suffix == ".stripped" else ""

@@ -8,14 +8,6 @@
 #include "base/text.h"
 #include "report/terminal.h"
 
-#pragma weak RUN_COMMAND
-#pragma weak ENV_COMMAND
-#pragma weak FLAGS_COMMAND
-#pragma weak CHECK_COMMAND
-#pragma weak SAMPLE_COMMAND
-#pragma weak DOCTOR_COMMAND
-#pragma weak VERIFY_COMMAND
-
 const Command *const COMMANDS[] = {&RUN_COMMAND,    &ENV_COMMAND,  &FLAGS_COMMAND,   &CHECK_COMMAND,  &SAMPLE_COMMAND,
                                    &DOCTOR_COMMAND, &HELP_COMMAND, &VERSION_COMMAND, &VERIFY_COMMAND, NULL};
 
@@ -23,9 +15,7 @@ const Command *command_find(const char *name)
 {
     const char *shown[COUNT_OF(COMMANDS)];
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        if (!COMMANDS[i])
-            continue;
+    for (size_t i = 0; COMMANDS[i]; i++) {
         if (text_equal(COMMANDS[i]->name, name))
             return COMMANDS[i];
         if (COMMANDS[i]->summary)

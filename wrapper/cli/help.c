@@ -12,8 +12,8 @@ static int overview(void)
          "      CC=fpcc pip install --no-binary :all: numpy\n"
          "\n"
          "Commands:");
-    for (int i = 0; i < 9; i++)
-        if (COMMANDS[i] && COMMANDS[i]->summary)
+    for (size_t i = 0; COMMANDS[i]; i++)
+        if (COMMANDS[i]->summary)
             printf("  %-8s %s\n      %s\n", COMMANDS[i]->name, COMMANDS[i]->summary, COMMANDS[i]->example);
     puts("\n'fpcc help COMMAND' gives a command's options. New here? Start with 'fpcc doctor'.");
     return EXIT_PASSED;

@@ -267,11 +267,13 @@ static const Arch *guess_set(ByteSpan bytes, uint64_t address)
     if (address % 4 || pushes || (bits(first, 31, 28) != ARM_ALWAYS && !vector))
         return &ARCH_THUMB;
     unsigned always = 0, words = 0;
+    bool compared = false;
     while (words < WORDS) {
         uint32_t word = peek(bytes, 4 * (size_t)words++, 4, 0);
         if ((word & 0x0ffffff0) == 0x012fff10 || (word & 0x0fff8000) == 0x08bd8000)
             return &ARCH_ARM; /* bx, or a pop of pc */
-        always += bits(word, 31, 28) == ARM_ALWAYS;
+        always += compared || bits(word, 31, 28) == ARM_ALWAYS;
+        compared = compared || (word & 0xfc100000) == 0xe0100000; /* sets the flags, so conditions may follow */
         if (word >> 24 == 0xea && (bits(word, 23, 20) == 0 || bits(word, 23, 20) == 15) && always == words)
             return &ARCH_ARM; /* a branch, which data may follow */
     }

@@ -4,9 +4,15 @@
 
 #define PROBE_STEPS 96
 
+/* As a prologue does. Further on, the link register is just another one, and may be spilled anywhere. */
 static bool saves_return_address(const State *state, const Arch *arch)
 {
-    return arch->link != NO_REGISTER && state_slot_holding(state, VALUE_RETURN_ADDRESS);
+    const Slot *slot = arch->link == NO_REGISTER ? NULL : state_slot_holding(state, VALUE_RETURN_ADDRESS);
+    if (!slot)
+        return false;
+    if (arch_chains_through_sp(arch))
+        return slot->address.offset == arch->records->return_address;
+    return slot->address.base != 0 || slot->address.offset < 0;
 }
 
 /* Whether the code so far has given back stack that it never took. */
@@ -15,7 +21,7 @@ static bool unwinds(const State *state, const Arch *arch, const Instruction *ins
     for (const Op *op = instruction->ops; op < instruction->ops + instruction->is.op_count; op++)
         if (op->reg == arch->sp &&
             (op->kind == OP_LOAD || (op->kind == OP_ADD && op->base == arch->fp && arch->fp != arch->sp)))
-            return state->slot_count <= (arch->link == NO_REGISTER);
+            return !state_slot_holding(state, arch_chains_through_sp(arch) ? VALUE_STACK : VALUE_CALLER_FP);
     int32_t sp;
     return state_sp_offset(state, arch, &sp) && sp > 0;
 }
