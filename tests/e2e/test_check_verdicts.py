@@ -179,6 +179,21 @@ def test_an_object_with_more_sections_than_its_header_can_count():
     assert (len(found), found["last"]) == (count + 1, "clobbers")
 
 
+def test_data_symbols_of_an_object_do_not_hide_its_code():
+    objects = "".join(f".type o{n},@object\no{n}: .zero 8\n.size o{n},8\n" for n in range(64))
+    code = '.section .text.f,"ax"\n.type f,@function\nf:\n.fill 64,1,0x90\nxor %ebp,%ebp\nret\n.size f,.-f\n'
+    run("as", write("a.s", f".bss\n{objects}{code}"), "-o", "a.o")
+    assert verdicts("a.o", status=1) == {"f": "clobbers"}
+
+
+def test_assembly_with_good_cfi_is_known_by_its_source_name():
+    run("gcc", "-O2", "-S", INPUTS / "call.c")
+    text = Path("call.s").read_text().replace(".globl\tcaller", "")
+    for name, cause in (("call.c", "flags"), ("kernel.s", "assembly")):
+        run("as", write("a.s", text.replace("call.c", name)), "-o", "a.o")
+        assert [function["cause"] for function in functions("a.o")] == [cause]
+
+
 def test_corrupt_cfi_is_an_error():
     run("gcc", "-O2", "-c", INPUTS / "call.c")
     Path("junk").write_bytes(b"\xf0\xff\x00\x00" + bytes(60))

@@ -152,3 +152,8 @@ bool is_fentry_name(const char *name)
     const char *version = text_after(name, "__fentry__");
     return version && (!*version || *version == '@');
 }
+
+bool is_assembly_source(const char *name)
+{
+    return text_ends_with(name, ".S") || text_ends_with(name, ".s") || text_ends_with(name, ".asm");
+}

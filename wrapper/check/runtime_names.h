@@ -13,3 +13,6 @@ bool is_go_runtime_name(const char *name);
 bool is_helper_name(const char *name);
 
 bool is_fentry_name(const char *name);
+
+/* By the ending of a source file's name. */
+bool is_assembly_source(const char *name);

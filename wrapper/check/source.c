@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "check/inputs/bounds.h"
+#include "check/runtime_names.h"
 
 typedef struct {
     uint64_t start, end;
@@ -81,8 +82,7 @@ static Dwfl_Module *report_image(Dwfl *session, ByteSpan image)
 static bool unit_is_assembly(Dwarf_Die *unit)
 {
     const char *name = dwarf_diename(unit);
-    return dwarf_srclang(unit) == DW_LANG_Mips_Assembler ||
-           (name && (text_ends_with(name, ".S") || text_ends_with(name, ".s") || text_ends_with(name, ".asm")));
+    return dwarf_srclang(unit) == DW_LANG_Mips_Assembler || (name && is_assembly_source(name));
 }
 
 static int by_start(const void *a, const void *b)

@@ -190,6 +190,7 @@ ElfSymbol elf_symbol(const ElfFile *file, const SymbolTable *table, size_t index
         !gelf_getsymshndx(table->entries.data, table->large_indexes.data, (int)index, &symbol.entry, &large_index))
         return symbol;
     size_t section_index = symbol.entry.st_shndx == SHN_XINDEX ? large_index : symbol.entry.st_shndx;
+    symbol.section = section_index;
     symbol.name = symbol_name(table->names, symbol.entry.st_name);
     symbol.defined =
         section_index != SHN_UNDEF && symbol.entry.st_shndx != SHN_ABS && symbol.entry.st_shndx != SHN_COMMON;

@@ -52,6 +52,7 @@ typedef struct {
     GElf_Sym entry;
     const char *name;
     uint64_t address; /* with the made-up address of its section added */
+    size_t section;
     bool defined;
 } ElfSymbol;
 

@@ -26,6 +26,7 @@ typedef struct {
     SymbolKind kind;
     uint8_t rank; /* of several names for one address, the highest is shown */
     bool odd;     /* its stored value had the low bit set */
+    bool from_assembly;
 } Symbol;
 
 typedef struct {

@@ -25,7 +25,7 @@ static uint8_t rank_of(const ElfSymbol *symbol, SymbolKind kind)
                      (symbol->name[0] != '_') << 1 | (binding == STB_GLOBAL));
 }
 
-static void add_symbol(Image *image, const ElfSymbol *symbol, Mappings *mappings)
+static void add_symbol(Image *image, const ElfSymbol *symbol, bool in_assembly, Mappings *mappings)
 {
     unsigned type = GELF_ST_TYPE(symbol->entry.st_info);
     bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
@@ -33,6 +33,9 @@ static void add_symbol(Image *image, const ElfSymbol *symbol, Mappings *mappings
     uint64_t address = is_function ? image_code_address(image, symbol->address) : symbol->address;
     const Region *region = image_region_at(image, address);
     if (!region || (!is_function && type != STT_NOTYPE && type != STT_OBJECT))
+        return;
+    /* Made-up addresses keep only sections with contents apart. */
+    if (image->relocatable && symbol->section != region->section)
         return;
     uint64_t room = region_end(region) - address;
     uint64_t size = symbol->entry.st_size < room ? symbol->entry.st_size : room;
@@ -44,8 +47,8 @@ static void add_symbol(Image *image, const ElfSymbol *symbol, Mappings *mappings
         VECTOR_PUSH(mappings, (Mapping){address, name[1] == 'd'});
     } else if (name[0] && (is_function || !text_starts_with(name, ".L"))) {
         SymbolKind kind = is_function || size || !is_local ? SYMBOL_FUNCTION : SYMBOL_LABEL;
-        add_function_symbol(image,
-                            (Symbol){address, size, name, kind, rank_of(symbol, kind), address != symbol->address});
+        add_function_symbol(image, (Symbol){address, size, name, kind, rank_of(symbol, kind),
+                                            address != symbol->address, in_assembly && is_local});
     }
 }
 
@@ -65,10 +68,14 @@ static void add_mapped_data(Image *image, Mappings *mappings)
 void read_symbols(Image *image, const ElfFile *file, const SymbolTable *table)
 {
     AUTO(vector_free) Mappings mappings = {0};
+    bool in_assembly = false;
     for (size_t i = 1; i < table->entries.count; i++) {
         ElfSymbol symbol = elf_symbol(file, table, i);
+        /* A source's name comes before its local symbols. */
+        if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FILE)
+            in_assembly = is_assembly_source(symbol.name);
         if (symbol.defined)
-            add_symbol(image, &symbol, &mappings);
+            add_symbol(image, &symbol, in_assembly, &mappings);
         if (GELF_ST_BIND(symbol.entry.st_info) != STB_LOCAL && is_fentry_name(symbol.name))
             image->uses_fentry = true;
     }

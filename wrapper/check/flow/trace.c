@@ -5,6 +5,7 @@
 
 /* A function is traced again when its end moves, or when some of it turns out to be data. */
 #define ATTEMPT_LIMIT 4
+#define CONSTANTS_REACH 256
 
 /* The first address from `address` on that is not accounted for, or the end of the code. */
 static uint64_t next_hole(const Walk *walk, uint64_t address)
@@ -83,10 +84,27 @@ static uint64_t skip_data(const Walk *walk, uint64_t hole)
     return hole;
 }
 
+/* ARM keeps constants between the cases of a switch, which may be read only by the cases that follow them. */
+static uint64_t skip_constants(const Walk *walk, uint64_t hole)
+{
+    const Code *code = &walk->code;
+    uint64_t next = hole;
+    while (walk->at_dispatch.known && next - hole < CONSTANTS_REACH && next < code->end && code_changes_set(code, next))
+        next += code->arch->alignment;
+    return next != hole && next < code->end && !code_changes_set(code, next) && probe(code, next) == PROBE_FRAGMENT
+               ? next
+               : hole;
+}
+
 /* Returns where the function ends, if it is open-ended. */
 static uint64_t fill_holes(Walk *walk)
 {
     for (uint64_t hole = walk->code.start; (hole = next_hole(walk, hole)) < walk->code.end;) {
+        uint64_t after_constants = walk->request->open_ended ? skip_constants(walk, hole) : hole;
+        if (after_constants != hole) {
+            hole = after_constants;
+            continue;
+        }
         Probe look = walk->rows && !walk->code.arch->hints ? PROBE_UNCLEAR : probe(&walk->code, hole);
         walk->result.effort++;
         if (walk->request->open_ended && !continues(walk, hole, look) && !is_jumped_over(walk, hole))

@@ -120,6 +120,9 @@ static void note_return(Walk *walk, const State *state)
         walk->result.returns_cleanly = true;
     else
         walk->unbalanced = true;
+    /* Clang on s390x jumps to a switch's case through the link register, which decodes as a return. */
+    if (state_has_record(state) && arch_chains_through_sp(walk->code.arch))
+        offer(&walk->at_dispatch, state);
 }
 
 /* Runs one instruction on `state`, and queues where it leads, apart from the next instruction. */

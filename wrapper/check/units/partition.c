@@ -39,7 +39,8 @@ Unit make_unit(const Binary *binary, const Region *region, uint64_t start, uint6
     return (Unit){.address = start,
                   .function = function,
                   .region = region,
-                  .arch = instruction_set(image, region, start, symbol)};
+                  .arch = instruction_set(image, region, start, symbol),
+                  .from_assembly = symbol && symbol->from_assembly};
 }
 
 static bool read_cfi(Binary *binary, Error *error)

@@ -17,6 +17,7 @@ typedef struct {
     bool judged;
     bool decoded; /* the verdict comes from all of its instructions */
     bool is_startup;
+    bool from_assembly;
     enum { ROOT_NOT_ASKED, ROOT_NO, ROOT_YES } starts_thread;
 } Unit;
 

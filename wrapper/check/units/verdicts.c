@@ -29,6 +29,8 @@ static void conclude(const Binary *binary, Unit *unit, const Rows *rows, Finding
         finding.verdict = VERDICT_TOOLCHAIN;
     Function *function = &unit->function;
     bool offends = !verdict_passes(finding.verdict);
+    if (finding.cause == CAUSE_FLAGS && unit->from_assembly)
+        finding.cause = CAUSE_ASSEMBLY;
     function->verdict = finding.verdict;
     function->cause = offends ? finding.cause : CAUSE_NONE;
     function->reason = offends ? finding.reason : NULL;
@@ -95,8 +97,7 @@ Trace trace_unit(const Binary *binary, const Unit *unit, const Rows *rows, Trace
         return result;
     Arch other = *unit->arch;
     other.fp = other.other_fp;
-    Trace second =
-        trace(&(TraceRequest){.code = {&binary->image, &other, unit->region, unit->address, result.end}});
+    Trace second = trace(&(TraceRequest){.code = {&binary->image, &other, unit->region, unit->address, result.end}});
     return second.has_record ? second : result;
 }
 
