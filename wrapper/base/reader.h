@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,7 +34,7 @@ static inline ByteSpan span_from(ByteSpan span, uint64_t offset)
 
 static inline bool span_starts_with(ByteSpan span, const void *prefix, size_t length)
 {
-    return span.size >= length && memcmp(span.data, prefix, length) == 0;
+    return span.data && prefix && span.size >= length && memcmp(span.data, prefix, length) == 0;
 }
 
 /* The string at `offset`, or NULL unless it ends inside the span. */
@@ -78,12 +79,10 @@ static inline uint64_t reader_uint(Reader *reader, size_t size)
 {
     ByteSpan bytes = reader_take(reader, size);
     uint64_t value = 0;
-    if (!bytes.size)
+    if (!bytes.data)
         return 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size; i++)
-        value |= (uint64_t)bytes.data[i] << (8 * i);
-    return reader->big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+    memcpy(&value, bytes.data, size);
+    return reader->big_endian ? be64toh(value) >> (64 - 8 * size) : le64toh(value);
 }
 
 /* The low `bits` bits of `value` as a signed number. */

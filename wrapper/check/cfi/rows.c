@@ -23,14 +23,19 @@ static bool same_rule(Rule a, Rule b)
     return a.kind == b.kind && a.offset == b.offset;
 }
 
+static bool same_row(const Row *a, const Row *b)
+{
+    return a->cfa_register == b->cfa_register && a->cfa_offset == b->cfa_offset && same_rule(a->fp, b->fp) &&
+           same_rule(a->return_address, b->return_address);
+}
+
 static void close_row(Machine *machine)
 {
     const Row *row = &machine->row;
-    const Row *last = machine->rows->count ? &machine->rows->items[machine->rows->count - 1] : NULL;
+    const Rows *rows = machine->rows;
     if (row->address - machine->fde->address >= machine->fde->size)
         return;
-    if (!last || last->cfa_register != row->cfa_register || last->cfa_offset != row->cfa_offset ||
-        !same_rule(last->fp, row->fp) || !same_rule(last->return_address, row->return_address))
+    if (!rows->count || !same_row(&rows->items[rows->count - 1], row))
         VECTOR_PUSH(machine->rows, *row);
 }
 
