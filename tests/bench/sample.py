@@ -18,14 +18,20 @@ ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build" / "bench" / "sample"
 RATE = "999"
 
-# It times a fixed amount of work, and says when it ended.
+# It times a fixed amount of work, then adds up the jumps of the clock in a tight loop, and says when it ended.
 TARGET = """
 import json, os, sys, time
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
 start, used = time.monotonic(), time.process_time()
 for _ in range(int(sys.argv[1])):
     json.loads(json.dumps([{"n": fib(i)} for i in range(22)] * 200))
-print(start, time.monotonic(), time.process_time() - used, flush=True)
+work, used = time.monotonic() - start, time.process_time() - used
+stalled, now = 0, time.monotonic_ns()
+for _ in range(3_000_000):
+    before, now = now, time.monotonic_ns()
+    stalled += now - before if now - before > 1000 else 0
+watched = time.monotonic() - start - work
+print(work, used, stalled / 1e9 / watched, time.monotonic(), flush=True)
 os._exit(0)
 """
 WORK_UNITS = 100
@@ -35,6 +41,7 @@ WORK_UNITS = 100
 class Timing:
     work: float
     processor: float  # the steadier measure on a busy machine, but blind to stops
+    stalled: float  # the share of time spent interrupted, which does not vary with the speed of the processor
     wait: float  # from the end of the target to the finished report
 
 
@@ -46,8 +53,8 @@ def timed(command: list[str], then: list[str]) -> Timing:
         with (WORK / "script.txt").open("w") as output:
             subprocess.run(then, stdout=output, check=True)
     finished = time.monotonic()
-    start, end, processor = map(float, done.stdout.split())
-    return Timing(end - start, processor, finished - end)
+    work, processor, stalled, end = map(float, done.stdout.split())
+    return Timing(work, processor, stalled, finished - end)
 
 
 def compare(target: list[str], rounds: int) -> None:
@@ -71,14 +78,17 @@ def compare(target: list[str], rounds: int) -> None:
         for name, (before, then) in ways.items():
             timings[name].append(timed([*before, *target], then))
     processor_alone = statistics.median(timing.processor for timing in timings["alone"])
+    stalled_alone = statistics.median(timing.stalled for timing in timings["alone"])
     alone = statistics.median(timing.work for timing in timings.pop("alone"))
     print(f"The target takes {alone:.2f} s alone. Medians of {rounds} rounds at {RATE} Hz:")
-    print(f"{'':44}{'slowed by':>10}{'quartiles':>18}{'in CPU time':>13}{'report after':>14}")
+    print(f"{'':44}{'slowed by':>10}{'quartiles':>18}{'in CPU time':>13}{'stalled':>9}{'report after':>14}")
     for name, runs in timings.items():
         low, middle, high = (100 * (work / alone - 1) for work in statistics.quantiles(t.work for t in runs))
         wait = statistics.median(timing.wait for timing in runs)
         processor = 100 * (statistics.median(timing.processor for timing in runs) / processor_alone - 1)
-        print(f"{name:44}{middle:9.1f}%{f'{low:+.1f} to {high:+.1f}':>18}{processor:12.1f}%{1000 * wait:11.0f} ms")
+        stalled = 100 * (statistics.median(timing.stalled for timing in runs) - stalled_alone)
+        spread = f"{low:+.1f} to {high:+.1f}"
+        print(f"{name:44}{middle:9.1f}%{spread:>18}{processor:12.1f}%{stalled:8.1f}%{1000 * wait:11.0f} ms")
 
 
 def at_high_rate(python: list[str]) -> None:

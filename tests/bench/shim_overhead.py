@@ -11,11 +11,10 @@ import statistics
 import subprocess
 import sysconfig
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from frame_pointer_cost import ROOT, lua_sources, output
+from frame_pointer_cost import ROOT, lua_sources, median_interval, output
 
 Command = tuple[list[str], dict[str, str]]
 
@@ -54,8 +53,8 @@ def take_turns(commands: list[Command], rounds: int) -> list[list[Cost]]:
     return times
 
 
-def summarise(function: Callable[[list[float]], float], costs: list[Cost]) -> Cost:
-    return Cost(function([cost.wall for cost in costs]), function([cost.cpu for cost in costs]))
+def typical(costs: list[Cost]) -> Cost:
+    return Cost(statistics.median(cost.wall for cost in costs), statistics.median(cost.cpu for cost in costs))
 
 
 def beside_ccache(work: Path, rounds: int) -> None:
@@ -72,7 +71,7 @@ def beside_ccache(work: Path, rounds: int) -> None:
         "fpcc, reading sysconfig": (shim, {"FPCC_CC": idle, "FPCC_CONFIG": str(reading)}),
         "fpcc, writing a log": (shim, {"FPCC_CC": idle, "FPCC_LOG": str(work / "log")}),
     }
-    bare, ccache, *shims = (summarise(statistics.median, runs) for runs in take_turns([*commands.values()], rounds))
+    bare, ccache, *shims = (typical(runs) for runs in take_turns([*commands.values()], rounds))
     (work / "log").unlink()
     print(f"Added to a compiler that does nothing ({bare.wall * 1e3:.2f} ms), median of {rounds}; share of ccache's:")
     for name, cost in zip(list(commands)[1:], [ccache, *shims], strict=True):
@@ -83,19 +82,35 @@ def beside_ccache(work: Path, rounds: int) -> None:
         )
 
 
+def stopwatch(work: Path, compiler: str) -> Path:
+    """A stand-in that runs the compiler, and notes how long the compile itself took."""
+    watch = work / "timed" / compiler
+    watch.parent.mkdir(exist_ok=True)
+    names = [f'-DCOMPILER="{program(compiler)}"', f'-DTIMES="{watch}.times"']
+    subprocess.run(["gcc", "-O2", "-static", *names, ROOT / "tests/bench/stopwatch.c", "-o", watch], check=True)
+    return watch
+
+
 def real_build(work: Path, sources: list[Path], compiler: str, rounds: int) -> None:
-    """The compiler alone gets the same flags, so both do the same work."""
-    flags = output(program("fpcc"), "flags", compiler).split()
-    best: list[list[Cost]] = [[], []]
-    for source in sources:
-        line = [program(compiler), "-O2", "-DLUA_USE_LINUX", "-c", str(source), "-o", str(work / "lua.o")]
-        turns = take_turns([([*line, *flags], {}), ([program("fpcc"), *line], {})], rounds)
-        for costs, runs in zip(best, turns, strict=True):
-            costs.append(summarise(min, runs))
-    alone, wrapped = (summarise(sum, costs) for costs in best)
+    """A compile's time varies by more than the shim costs, so it is also taken out of each run's own total."""
+    watch = stopwatch(work, compiler)
+    flags = output(program("fpcc"), "flags", str(watch)).split()
+    ratios = []
+    compiling, around = [0.0, 0.0], [0.0, 0.0]
+    for number, source in enumerate(sources * rounds):
+        line = [str(watch), "-O2", "-DLUA_USE_LINUX", "-c", str(source), "-o", str(work / "timed.o")]
+        walls = [0.0, 0.0]
+        for wrapped in (number % 2, 1 - number % 2):
+            walls[wrapped] = measure(([program("fpcc"), *line] if wrapped else [*line, *flags], {})).wall
+            inside = float(Path(f"{watch}.times").read_text())
+            compiling[wrapped] += inside
+            around[wrapped] += walls[wrapped] - inside
+        ratios.append(walls[1] / walls[0])
+    low, high = median_interval(ratios)
     print(
-        f"  {compiler:10} {alone.wall:6.2f} s alone; through fpcc:"
-        f" wall {wrapped.wall / alone.wall - 1:+.1%}   CPU {wrapped.cpu / alone.cpu - 1:+.1%}"
+        f"  {compiler:8} {compiling[0] / rounds:6.2f} s; time outside the compiler"
+        f" {(around[1] - around[0]) / compiling[1]:+.2%}; whole compiles, median of pairs"
+        f" {statistics.median(ratios) - 1:+.1%} ({low - 1:+.1%} to {high - 1:+.1%})"
     )
 
 
@@ -110,7 +125,7 @@ def main() -> None:
     beside_ccache(work, options.rounds)
     if options.build_rounds:
         sources = lua_sources(work)
-        print(f"Lua's {len(sources)} sources at -O2, the best of {options.build_rounds} for each:")
+        print(f"Lua's {len(sources)} sources at -O2, each {options.build_rounds} times alone and through fpcc:")
         for compiler in options.compilers:
             real_build(work, sources, compiler, options.build_rounds)
 
