@@ -153,6 +153,14 @@ def test_a_tls_descriptor_is_no_call(arch, options):
     assert [verdicts(path, status=0)["bump"] for path in ("a.o", "a.so", "a.so.stripped")] == ["leaf"] * 3
 
 
+@pytest.mark.parametrize("arch", TRIPLETS)
+def test_the_linkers_code_for_thread_local_storage_passes(arch):
+    source = write("a.c", "__thread int n; int bump(void) { return ++n; }")
+    run("fpcc", *driver(arch, "gcc"), "-O2", "-fPIC", "-c", source)
+    link(arch, "a.o")
+    check("a.so", "a.so.stripped", status=0)
+
+
 def test_big_endian_aarch64():
     run("fpcc", *driver("aarch64", "gcc"), "-mbig-endian", "-O2", "-c", INPUTS / "shapes.c")
     assert verdicts("shapes.o", status=0)["realigned"] == "framed"

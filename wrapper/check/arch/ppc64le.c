@@ -152,6 +152,16 @@ static bool is_save_routine(ByteSpan code)
     return true;
 }
 
+/* The linker's stub for __tls_get_addr tries `add r3, r12, r13; beqlr` first, and then calls without a frame. */
+static bool is_in_tls_stub(const CallSite *call)
+{
+    for (size_t back = 16; back <= 48; back += 4)
+        if (peek(call->before, call->before.size - back, 4, 0) == 0x7c6c6a14 &&
+            peek(call->before, call->before.size - back + 4, 4, 0) == 0x4d820020)
+            return true;
+    return false;
+}
+
 /* At -Os, GCC saves registers by calling routines that the linker supplies, before it makes the frame. */
 static void explain_call(const CallSite *call, Instruction *instruction)
 {
@@ -162,7 +172,7 @@ static void explain_call(const CallSite *call, Instruction *instruction)
         saves = saves || text_starts_with(call->name, routines[i]);
     if (saves)
         emit(instruction, OP_STORE, 0, SP, LR_SLOT);
-    if (saves || reads_pc) {
+    if (saves || reads_pc || is_in_tls_stub(call)) {
         instruction->is.flow = FLOW_NEXT;
         emit_clobber(instruction, LR);
     }
