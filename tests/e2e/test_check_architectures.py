@@ -161,6 +161,15 @@ def test_the_linkers_code_for_thread_local_storage_passes(arch):
     check("a.so", "a.so.stripped", status=0)
 
 
+def test_a_jump_through_the_link_register_may_be_a_switch():
+    prologue = "stmg %r14,%r15,112(%r15); lgr %r1,%r15; aghi %r15,-160; stg %r1,0(%r15)"
+    case = "basr %r14,%r3; lmg %r14,%r15,272(%r15); br %r14"
+    assemble("s390x", switch=f"{prologue}; basr %r14,%r2; larl %r14,1f; br %r14; 1: {case}")
+    run(f"{TRIPLETS['s390x']}-strip", "-o", "stripped.o", "a.o")
+    for path in ("a.o", "stripped.o"):
+        assert [function["verdict"] for function in check(path)["files"][0]["functions"]] == ["framed"]
+
+
 def test_big_endian_aarch64():
     run("fpcc", *driver("aarch64", "gcc"), "-mbig-endian", "-O2", "-c", INPUTS / "shapes.c")
     assert verdicts("shapes.o", status=0)["realigned"] == "framed"

@@ -29,6 +29,7 @@ enum {
     SGR = 0xb909,
     SGRK = 0xb9e9,
     AGRK = 0xb9e8,
+    LARL = 0xc000,
     BRCL = 0xc004,
     BRASL = 0xc005,
     AGFI = 0xc208,
@@ -157,6 +158,7 @@ static void decode_operations(uint64_t word, unsigned opcode, Instruction *out)
         emit_clobber(out, to);
         break;
     case NILL:
+    case LARL:
         emit_clobber(out, reg);
         break;
     case LGHI:

@@ -26,6 +26,12 @@ static bool unwinds(const State *state, const Arch *arch, const Instruction *ins
     return state_sp_offset(state, arch, &sp) && sp > 0;
 }
 
+static bool returns_to_caller(const State *state, const Arch *arch)
+{
+    return state_is_entry(state, arch) &&
+           (arch->link == NO_REGISTER || state->registers[arch->link].kind == VALUE_RETURN_ADDRESS);
+}
+
 Probe probe(const Code *code, uint64_t address)
 {
     const Arch *arch = code->arch;
@@ -54,7 +60,7 @@ Probe probe(const Code *code, uint64_t address)
         if (state_has_record(&state) || saves_return_address(&state, arch))
             return PROBE_FUNCTION;
         if (is->flow == FLOW_RETURN && !is->conditional)
-            return state_is_entry(&state, arch) ? PROBE_FUNCTION : PROBE_UNCLEAR;
+            return returns_to_caller(&state, arch) ? PROBE_FUNCTION : PROBE_UNCLEAR;
         if (is->flow == FLOW_TRAP ||
             (is->flow == FLOW_JUMP && !is->conditional && !(is->direct && is->target >= address)))
             break;
