@@ -6,7 +6,7 @@
 #include <dwarf.h>
 
 /* A made-up x86-64 process: function N is at address 100 * N, and the stack starts at SP. */
-enum { ROOT = 1, MAIN, FRAMED, LEAF, FRAMELESS, CLOBBERS, ALLOWED, OPAQUE, NAMELESS, SIGNAL, FUNCTION_COUNT };
+enum { ROOT = 1, MAIN, FRAMED, LEAF, FRAMELESS, CLOBBERS, ALLOWED, OPAQUE, NAMELESS, SIGNAL, UNWINDER, FUNCTION_COUNT };
 #define AT(function) (UINT64_C(100) * (function) + 50)
 #define SP UINT64_C(0x7000)
 #define SLOT(index) (SP + UINT64_C(8) * (index))
@@ -22,6 +22,7 @@ static const Symbol SYMBOLS[FUNCTION_COUNT] = {
     [OPAQUE] = {.module = "/blas.so", .verdict = VERDICT_CLOBBERS, .cause = CAUSE_ASSEMBLY, .allowed = true},
     [NAMELESS] = {.module = "/jit", .verdict = VERDICT_UNKNOWN, .cause = CAUSE_UNREADABLE},
     [SIGNAL] = {.module = "/libc.so", .verdict = VERDICT_TOOLCHAIN},
+    [UNWINDER] = {.module = "/libgcc_s.so", .label = "_Unwind_RaiseException", .verdict = VERDICT_FRAMED},
 };
 
 /* After `push %rbp`, as libdw gives it. */
@@ -48,6 +49,7 @@ static const Code CODES[FUNCTION_COUNT] = {
     [OPAQUE] = {&SYMBOLS[OPAQUE], {.state = FRAME_CLOBBERED}, NULL, false},
     [NAMELESS] = {&SYMBOLS[NAMELESS], {.state = FRAME_UNKNOWN}, NULL, false},
     [SIGNAL] = {&SYMBOLS[SIGNAL], {.state = FRAME_ABSENT, .is_signal_frame = true}, NULL, false},
+    [UNWINDER] = {&SYMBOLS[UNWINDER], {.state = FRAME_IN_PLACE}, NULL, false},
 };
 
 static const Code *find(void *context __attribute__((unused)), uint64_t pc, bool interrupted __attribute__((unused)))
@@ -119,6 +121,7 @@ TEST(a_chain_that_leads_nowhere_is_broken)
 {
     expect(in(FRAMED, SP, WORDS(AT(MAIN)), NOTHING), STACK_BROKEN, MAIN, 2);
     expect(in(FRAMED, SP, WORDS(AT(MAIN), 7), NOTHING), STACK_BROKEN, MAIN, 2);
+    expect(in(FRAMED, SP, WORDS(AT(UNWINDER), AT(MAIN), 7), NOTHING), STACK_BROKEN, UNWINDER, 2);
 }
 
 TEST(the_stack_copy_carries_on_from_the_depth_limit)

@@ -1,5 +1,6 @@
 #include "sample/audit.h"
 
+#include "base/text.h"
 #include "sample/unwind.h"
 
 #define NO_FRAME SIZE_MAX
@@ -149,6 +150,14 @@ static Step walk_frames(Walk *walk, CodeLookup lookup)
     return STEP_UNKNOWN;
 }
 
+/* On its way to a handler, the exception unwinder overwrites its own frame record, so what seems to follow is false. */
+static void stop_at_unwinder(FrameList *frames)
+{
+    VECTOR_EACH (frame, frames)
+        if (frame->code->symbol->label && text_starts_with(frame->code->symbol->label, "_Unwind_"))
+            frames->count = (size_t)(frame - frames->items) + 1;
+}
+
 /* The walk ended before the root. Unless something explains that, the last function seen must answer for it. */
 static void note_dead_end(Walk *walk)
 {
@@ -160,6 +169,8 @@ static void note_dead_end(Walk *walk)
     static const Code nowhere = {.symbol = &unmapped, .site.state = FRAME_UNKNOWN};
     if (!walk->frames->count)
         VECTOR_PUSH(walk->frames, (Frame){walk->registers.value[walk->snapshot->machine->pc], true, &nowhere});
+    if (walk->first_blamed == NO_FRAME && walk->first_excused == NO_FRAME)
+        stop_at_unwinder(walk->frames);
     if (!walk->unverified)
         note_bad_link(walk);
     walk->off_chain = walk->unverified = true;
