@@ -61,7 +61,7 @@ class Result:
         """Nearly all stacks match one of the patterns, and each pattern has a fair share."""
         # The construction says nothing about start-up, nor about where the timer's signal lands.
         known = sum(self.stacks.values()) - self.count(
-            r".*ld-linux.*|_start|(.*;)?__libc_start_main[^;]*(?!.*;main)(;.*)?|.*;\[signal\](;finish)?"
+            r".*ld-linux.*|(.*;)?(_start|__libc_start_main[^;]*)(?!.*;main)(;.*)?|.*;\[signal\](;finish)?"
         )
         matching = self.count("|".join(f"(?:{pattern})" for pattern in patterns))
         shown = "\n".join(f"{samples} {stack[-300:]}" for stack, samples in self.stacks.items())

@@ -27,9 +27,19 @@ static bool is_known(const MapWatch *watch, const Mapping *mapping)
            mapping_same_file(old, mapping);
 }
 
-void map_watch_update(MapWatch *watch, uint64_t pc, EventQueue *queue)
+static bool knows_chain(const MapWatch *watch, const Snapshot *sample)
 {
-    if (time_now() < watch->next_read && known_at(watch, pc))
+    for (size_t i = 0; i < sample->depth; i++)
+        if (!known_at(watch, sample->chain[i] & sample->address_mask))
+            return false;
+    return true;
+}
+
+void map_watch_update(MapWatch *watch, const Snapshot *sample, EventQueue *queue)
+{
+    /* A broken chain leads to addresses that are in no mapping, and must not cause a read for every sample. */
+    bool due = time_now() >= watch->next_read || !known_at(watch, sample->registers.value[sample->machine->pc]);
+    if (!due && (watch->chain_misled || knows_chain(watch, sample)))
         return;
     uint64_t before = own_processor_time();
     AUTO_MAPPINGS all = {0};
@@ -48,6 +58,7 @@ void map_watch_update(MapWatch *watch, uint64_t pc, EventQueue *queue)
     }
     mapping_list_free(&watch->known);
     watch->known = executable;
+    watch->chain_misled = !due && !changed;
     /* One change, such as the loader's first library, is seldom the last. */
     watch->next_read = changed ? 0 : time_now() + COST_RATIO * (own_processor_time() - before);
 }

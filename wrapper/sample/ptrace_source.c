@@ -79,8 +79,7 @@ static void take_sample(Tracer *tracer, Tracee *tracee)
     const Source *source = tracer->source;
     Event *event = tracee_sample(tracee, source->machine, source->stack_bytes);
     if (event && event->kind == EVENT_SAMPLE)
-        map_watch_update(watch_of(tracer, tracee->pid), event->snapshot.registers.value[source->machine->pc],
-                         source->queue);
+        map_watch_update(watch_of(tracer, tracee->pid), &event->snapshot, source->queue);
     if (event)
         queue_add(source->queue, event);
 }

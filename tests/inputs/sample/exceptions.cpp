@@ -11,7 +11,7 @@ static void start_timer()
 {
     done = 0;
     std::signal(SIGPROF, [](int) { done = 1; });
-    itimerval timer = {{0, 0}, {0, 150000}};
+    itimerval timer = {{0, 0}, {0, 300000}};
     setitimer(ITIMER_PROF, &timer, nullptr);
 }
 

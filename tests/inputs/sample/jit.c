@@ -43,7 +43,7 @@ int main(int argc, char **argv)
         write_map(memcpy(code, frameless, sizeof frameless), sizeof frameless, "py::f:a.py");
     mprotect(code, 4096, PROT_READ | PROT_EXEC);
     signal(SIGPROF, finish);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 200000}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 500000}, NULL);
     ((void (*)(void (*)(void)))code)(spin);
     return 0;
 }

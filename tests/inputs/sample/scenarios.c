@@ -16,7 +16,7 @@
 #include "scenarios.h"
 
 volatile sig_atomic_t done;
-static long milliseconds = 180;
+static long milliseconds = 300;
 static char **arguments;
 
 static void finish(int number)
