@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import INPUTS, need, run
-from sampling import FRAMES, MAIN, SOURCES, TRUTH, both_backends, build_scenarios, programs, sample
+from sampling import FRAMES, MAIN, ROOT, SOURCES, TRUTH, both_backends, build_scenarios, programs, sample
 
 CULPRITS = {
     "signalled_in_library": ("libbare.so", "call_clobbering", "clobbers"),
@@ -99,6 +99,16 @@ def test_the_vdso_is_a_module(programs, backend):
     result.assert_stacks(rf".*{MAIN};clock_reader(;.*)?")
     assert result.count(r".*clock_reader;[^;]*clock_gettime;.+") > 0
     assert result.report["dwarf"]["percent_finished"] >= 95
+
+
+@pytest.mark.parametrize(("scenario", "seen"), [("paged_out", ""), ("callers_paged_out", "roomy;leaf;")])
+def test_a_stack_page_that_the_kernel_cannot_read_is_no_fault(programs, scenario, seen):
+    options = ("--min-judged", "90", programs / "scenarios", scenario)
+    missed = sample("--backend", "perf", *options, status=2)
+    assert missed.report["unreadable"] >= missed.count(rf"\[truncated\];{seen}leaf_spin") > 30
+    assert not missed.count(r"\[broken\].*leaf_spin")
+    assert "could not read: add --backend ptrace" in missed.stderr
+    sample("--backend", "ptrace", *FAST, *options).assert_stacks(rf"{ROOT};roomy_worker;roomy;leaf;leaf_spin")
 
 
 def test_depth_is_no_fault(programs):

@@ -124,6 +124,21 @@ TEST(a_chain_that_leads_nowhere_is_broken)
     expect(in(FRAMED, SP, WORDS(AT(UNWINDER), AT(MAIN), 7), NOTHING), STACK_BROKEN, UNWINDER, 2);
 }
 
+TEST(a_stack_page_that_could_not_be_read_is_nobodys_fault)
+{
+    expect(in(FRAMED, SP, NOTHING, NOTHING), STACK_TRUNCATED, 0, 1);
+    expect(in(LEAF, 42, NOTHING, NOTHING), STACK_TRUNCATED, 0, 1);
+    expect(in(FRAMED, SP, WORDS(AT(MAIN)), WORDS(SLOT(1000), AT(MAIN))), STACK_TRUNCATED, 0, 2);
+    expect(in(CLOBBERS, SP, NOTHING, NOTHING), STACK_BROKEN, CLOBBERS, 1);
+}
+
+TEST(a_frame_pointer_that_is_not_on_the_stack_is_a_fault)
+{
+    expect(in(FRAMED, SP, WORDS(AT(MAIN)), WORDS(42, AT(MAIN))), STACK_BROKEN, MAIN, 2);
+    expect(in(FRAMED, SP, WORDS(AT(MAIN)), WORDS(SLOT(1 << 20), AT(MAIN))), STACK_BROKEN, MAIN, 2);
+    expect(in(FRAMED, 42, NOTHING, WORDS(0)), STACK_BROKEN, FRAMED, 1);
+}
+
 TEST(the_stack_copy_carries_on_from_the_depth_limit)
 {
     Snapshot snapshot = in(FRAMED, SP, WORDS(AT(MAIN)), WORDS(SLOT(2), AT(MAIN), 1, AT(ROOT)));
@@ -225,6 +240,8 @@ int main(void)
         cmocka_unit_test(the_first_bad_link_is_blamed),
         cmocka_unit_test(a_gap_that_hides_the_root_breaks_the_stack),
         cmocka_unit_test(a_chain_that_leads_nowhere_is_broken),
+        cmocka_unit_test(a_stack_page_that_could_not_be_read_is_nobodys_fault),
+        cmocka_unit_test(a_frame_pointer_that_is_not_on_the_stack_is_a_fault),
         cmocka_unit_test(the_stack_copy_carries_on_from_the_depth_limit),
         cmocka_unit_test(allowed_code_hides_nothing),
         cmocka_unit_test(the_audit_goes_on_past_a_signal),

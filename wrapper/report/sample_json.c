@@ -100,6 +100,7 @@ void sample_print_json(FILE *out, const SampleReport *report)
     json_object_set_new(document, "percent_complete_all", percent(summary->percent_complete_all));
     json_object_set_new(document, "stacks", classes_json(profile));
     json_object_set_new(document, "unverified", count(profile->unverified));
+    json_object_set_new(document, "unreadable", count(profile->unreadable));
     json_object_set_new(document, "foreign", count(profile->foreign));
     json_object_set_new(document, "blame", blame_json(&summary->blamed));
     json_object_set_new(document, "excused", blame_json(&summary->excused));

@@ -85,6 +85,9 @@ static void print_counts(FILE *out, const SampleSummary *summary)
         print_styled(out, STYLE_WARNING,
                      "  %" PRIu64 " excused stack%s went unverified: no CFI led through the excused code.\n",
                      profile->unverified, plural(profile->unverified));
+    if (profile->unreadable)
+        print_styled(out, STYLE_WARNING, "  %" PRIu64 " stack%s ended at a page that the kernel could not read.\n",
+                     profile->unreadable, plural(profile->unreadable));
     if (profile->foreign)
         print_styled(out, STYLE_WARNING, "  %" PRIu64 " more came from 32-bit code, which cannot be sampled.\n",
                      profile->foreign);

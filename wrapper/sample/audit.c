@@ -17,6 +17,7 @@ typedef struct {
     size_t first_blamed, first_excused;
     bool unverified;   /* it passed a bad link without CFI */
     bool missed_frame; /* it could not recover the caller of a leaf */
+    bool unreadable;   /* it ended at a part of the stack that the source could not read */
 } Walk;
 
 const char *stack_class_name(StackClass class)
@@ -60,6 +61,17 @@ static Step recover_caller(const Walk *walk, const Code *code, Registers *caller
     return STEP_TAKEN;
 }
 
+/* Neither the chain nor the copy holds the record that the frame register points at. */
+static Step end_without_record(Walk *walk)
+{
+    if (walk->off_chain || walk->snapshot->at_limit)
+        return STEP_RAN_OUT;
+    uint64_t record;
+    walk->unreadable = register_get(&walk->registers, walk->snapshot->machine->fp, &record) &&
+                       snapshot_missed_page(walk->snapshot, record);
+    return walk->unreadable ? STEP_RAN_OUT : STEP_UNKNOWN;
+}
+
 /* Takes the record that the frame register points at. `owner` made it, or is NULL if that is not known. */
 static Step follow_record(Walk *walk, const Code *owner)
 {
@@ -72,7 +84,7 @@ static Step follow_record(Walk *walk, const Code *owner)
     else if (!walk->off_chain && snapshot->at_limit && !snapshot->carries_on)
         return STEP_RAN_OUT;
     else if (!located || !snapshot_word(snapshot, record + WORD_SIZE, &pc))
-        return walk->off_chain || snapshot->at_limit ? STEP_RAN_OUT : STEP_UNKNOWN;
+        return end_without_record(walk);
     pc &= snapshot->address_mask;
 
     Registers caller;
@@ -202,6 +214,7 @@ void audit_stack(const Snapshot *snapshot, CodeLookup lookup, Audit *audit)
     audit->culprit = walk.first_blamed != NO_FRAME ? walk.first_blamed : first_bad;
     audit->sound = first_bad == NO_FRAME ? audit->frames.count : first_bad + 1;
     audit->unverified = audit->class == STACK_EXCUSED && walk.unverified;
+    audit->unreadable = walk.unreadable;
 }
 
 const Symbol *audit_culprit(const Audit *audit)

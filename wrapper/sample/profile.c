@@ -39,6 +39,7 @@ void profile_add(Profile *profile, const Snapshot *snapshot, CodeLookup lookup)
     profile->samples++;
     profile->classes[audit->class]++;
     profile->unverified += audit->unverified;
+    profile->unreadable += audit->unreadable;
     const Symbol *culprit = audit_culprit(audit);
     if (culprit)
         counter_add(audit->class == STACK_EXCUSED ? &profile->excused : &profile->blamed, &culprit, sizeof(void *));

@@ -30,7 +30,7 @@ typedef struct {
     uint64_t samples, lost;
     uint64_t foreign; /* of 32-bit processes; not among `samples` */
     uint64_t classes[STACK_CLASS_COUNT];
-    uint64_t unverified;
+    uint64_t unverified, unreadable;
     HashMap blamed, excused; /* counts by Symbol pointer */
     HashMap stacks;          /* counts by StackKey */
     Comparison comparison;

@@ -33,6 +33,12 @@ static inline bool snapshot_word(const Snapshot *snapshot, uint64_t address, uin
     return !reader.failed;
 }
 
+/*
+ * Whether a chain ended at `record` for want of a page of the stack, not for a bad pointer. In an interrupt the kernel
+ * cannot fault in a page that is being migrated or is swapped out, and the thread runs on until it touches that page.
+ */
+bool snapshot_missed_page(const Snapshot *snapshot, uint64_t record);
+
 typedef VECTOR(uint64_t) Chain;
 typedef bool (*RecordReader)(void *context, uint64_t address, uint64_t record[2]);
 

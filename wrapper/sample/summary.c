@@ -60,6 +60,8 @@ static const char *advice_for_unjudged(const Profile *profile)
     if (profile->samples < JUDGED_SAMPLES_NEEDED ||
         !(profile->classes[STACK_TRUNCATED] + profile->classes[STACK_EXCUSED]))
         return "keep the program busy for longer, or raise --rate";
+    if (2 * profile->unreadable > profile->classes[STACK_TRUNCATED] + profile->classes[STACK_EXCUSED])
+        return "many stacks are on pages that the kernel could not read: add --backend ptrace";
     return profile->classes[STACK_TRUNCATED] > profile->classes[STACK_EXCUSED]
                ? "many stacks are too deep: add --stack-bytes 61440 or --backend ptrace"
                : "many stacks are excused: allow less, or lower --min-judged";

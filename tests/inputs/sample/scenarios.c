@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -128,6 +129,31 @@ KEPT void *last_worker(void *result)
 }
 CALLER(main_thread_gone, pthread_create(&(pthread_t){0}, NULL, last_worker, NULL); pthread_exit(NULL))
 
+enum { ROOM = 1 << 16, SHARED_STACK = 8 * ROOM };
+CALLER(roomy, char room[ROOM]; __asm__ volatile("" : : "r"(room)); leaf(); __asm__ volatile("" : : "r"(room)))
+
+KEPT void *roomy_worker(void *result)
+{
+    char room[ROOM];
+    roomy();
+    __asm__ volatile("" : : "r"(room));
+    return result;
+}
+
+/* Keeps the top of a busy thread's stack out of the page tables, as migration or swapping does for a moment. */
+static void page_out(size_t size)
+{
+    char *stack = mmap(NULL, SHARED_STACK, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, SHARED_STACK);
+    pthread_create(&(pthread_t){0}, &attributes, roomy_worker, NULL);
+    for (; !done; usleep(5000))
+        madvise(stack + SHARED_STACK - size, size, MADV_DONTNEED);
+}
+CALLER(paged_out, page_out(SHARED_STACK))
+CALLER(callers_paged_out, page_out((size_t)2 * ROOM))
+
 KEPT void child(void)
 {
     if (fork() == 0) {
@@ -209,6 +235,8 @@ static const struct {
     SCENARIO(exiting),
     SCENARIO(threads),
     SCENARIO(main_thread_gone),
+    SCENARIO(paged_out),
+    SCENARIO(callers_paged_out),
     SCENARIO(child),
     SCENARIO(deep),
     SCENARIO(gap),
