@@ -59,6 +59,14 @@ void queue_add(EventQueue *queue, Event *event)
     pthread_mutex_unlock(&queue->lock);
 }
 
+void queue_drop(EventQueue *queue, Event *sample)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->dropped++;
+    pthread_mutex_unlock(&queue->lock);
+    free(sample);
+}
+
 void queue_flush(EventQueue *queue)
 {
     pthread_cond_signal(&queue->changed);

@@ -50,7 +50,7 @@ typedef struct {
     pthread_cond_t changed;
     EventList events;
     size_t bytes;
-    uint64_t dropped; /* samples that came while it was full */
+    uint64_t dropped; /* samples that came while it was full, or were given to queue_drop */
     bool closed;
 } EventQueue;
 
@@ -61,6 +61,8 @@ typedef struct {
 
 /* Takes the event. The reader is not woken until a flush. */
 void queue_add(EventQueue *queue, Event *event);
+/* Takes a sample that cannot be judged, and counts it as lost. */
+void queue_drop(EventQueue *queue, Event *sample);
 void queue_flush(EventQueue *queue);
 void queue_close(EventQueue *queue);
 

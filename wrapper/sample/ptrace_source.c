@@ -30,7 +30,7 @@ static void tracer_free(Tracer *tracer)
     VECTOR_EACH (tracee, &tracer->tracees)
         tracee_close(tracee);
     VECTOR_EACH (watch, &tracer->watches)
-        mapping_list_free(&watch->known);
+        map_watch_close(watch, tracer->source->queue);
     vector_free(&tracer->tracees);
     vector_free(&tracer->watches);
 }
@@ -70,7 +70,7 @@ static MapWatch *watch_of(Tracer *tracer, pid_t pid)
 static void remove_watch(Tracer *tracer, pid_t pid)
 {
     MapWatch *watch = watch_of(tracer, pid);
-    mapping_list_free(&watch->known);
+    map_watch_close(watch, tracer->source->queue);
     *watch = tracer->watches.items[--tracer->watches.count];
 }
 
@@ -79,8 +79,8 @@ static void take_sample(Tracer *tracer, Tracee *tracee)
     const Source *source = tracer->source;
     Event *event = tracee_sample(tracee, source->machine, source->stack_bytes);
     if (event && event->kind == EVENT_SAMPLE)
-        map_watch_update(watch_of(tracer, tracee->pid), &event->snapshot, source->queue);
-    if (event)
+        map_watch_add(watch_of(tracer, tracee->pid), event, source->queue);
+    else if (event)
         queue_add(source->queue, event);
 }
 
@@ -127,9 +127,9 @@ static void on_end(Tracer *tracer, pid_t tid)
     Tracee *tracee = find_tracee(tracer, tid);
     if (!tracee)
         return;
-    queue_add(tracer->source->queue, event_new(EVENT_EXIT, tracee->pid, tid));
     if (tracee->pid == tid)
         remove_watch(tracer, tid);
+    queue_add(tracer->source->queue, event_new(EVENT_EXIT, tracee->pid, tid));
     remove_tracee(tracer, tracee);
 }
 
