@@ -43,6 +43,10 @@ TRUTH = {
     "assembly": r"\[broken\] [^;]+;call_from_assembly;framed_spin",
 }
 
+# The innermost frames of the programs' busy loops. The construction says nothing of a sample that lands elsewhere:
+# in start-up, exit or the timer's handler, whose share depends on the machine.
+BUSY = r"\w*spin(\(\))?|prologue|tiny|tinier|tiniest|stubs|return_at_once|scenarios\+0x\w+|middle|\w*memset\w*"
+
 both_backends = pytest.mark.parametrize("backend", BACKENDS)
 
 
@@ -57,15 +61,12 @@ class Result:
     def count(self, pattern):
         return sum(samples for stack, samples in self.stacks.items() if re.fullmatch(pattern, stack))
 
-    def assert_stacks(self, *patterns, percent=99):
-        """Nearly all stacks match one of the patterns, and each pattern has a fair share."""
-        # The construction says nothing about start-up, nor about where the timer's signal lands.
-        known = sum(self.stacks.values()) - self.count(
-            r".*ld-linux.*|(.*;)?(_start|__libc_start_main[^;]*)(?!.*;main)(;.*)?|.*;\[signal\](;finish)?"
-        )
-        matching = self.count("|".join(f"(?:{pattern})" for pattern in patterns))
+    def assert_stacks(self, *patterns, landing=BUSY, percent=99):
+        """Nearly all stacks that are known by construction match a pattern, and each pattern has a fair share."""
+        known = self.count(f"(.*;)?({landing})") - self.report["unreadable"]
+        matching = self.count(f"(?=(.*;)?({landing})$)(" + "|".join(patterns) + ")")
         shown = "\n".join(f"{samples} {stack[-300:]}" for stack, samples in self.stacks.items())
-        assert known >= 30, shown
+        assert known >= max(30, 0.75 * self.report["samples"]), shown
         assert matching * 100 >= percent * known, shown
         for pattern in patterns:
             assert self.count(pattern) * 10 >= known, f"{pattern}\n{shown}"

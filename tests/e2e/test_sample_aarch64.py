@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, need, run
-from sampling import SOURCES, TRUTH, Result, build_scenarios, read_stacks
+from sampling import BUSY, SOURCES, TRUTH, Result, build_scenarios, read_stacks
 
 GCC = "aarch64-linux-gnu-gcc"
 OURS = ("-std=gnu11", "-D_GNU_SOURCE", f"-I{ROOT}/wrapper")
@@ -52,10 +52,13 @@ def program(request, tmp_path_factory):
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_audit_of_captured_chains(replay, program, scenario):
-    samples = run("qemu-aarch64", "-cpu", "max,pauth-impdef=on", program, scenario, 250, text=False).stdout
+    samples = run("qemu-aarch64", "-cpu", "max,pauth-impdef=on", program, scenario, 400, text=False).stdout
     Path("samples").write_bytes(samples)
     report = json.loads(run(replay, program, "samples", "stacks.txt").stdout)
-    Result(report, read_stacks()).assert_stacks(TRUTH[scenario], percent=95)
-    assert report["dwarf"]["complete_matching"] == report["stacks"]["complete"]
+    result = Result(report, read_stacks())
+    result.assert_stacks(TRUTH[scenario])
+    # Outside the loop a sample may land in the PLT, which has no CFI.
+    complete_in_loop = result.count(rf"(?!\[).*;({BUSY})")
+    assert report["dwarf"]["complete_matching"] == report["dwarf"]["complete_compared"] >= complete_in_loop
     address_mask = int.from_bytes(samples[:8], "little")
     assert address_mask == 2**48 - 1

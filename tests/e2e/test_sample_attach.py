@@ -59,7 +59,7 @@ def test_old_and_new_threads_until_ctrl_c(programs, backend):
         wait_for_work(target.pid, 0.1)
         target.stdin.write("x")
         target.stdin.flush()
-    read_result().assert_stacks(SERVING, WORKING, percent=98)
+    read_result().assert_stacks(SERVING, WORKING)
 
 
 @both_backends

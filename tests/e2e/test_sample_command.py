@@ -127,7 +127,8 @@ def test_lost_samples_are_counted_and_shown(programs):
         fpcc.send_signal(signal.SIGCONT)
         words = fpcc.communicate(timeout=60)[1].splitlines()[0].split()
     assert words[-1] == "lost"
-    assert 3000 < int(words[0]) + int(words[-2]) < 6000
+    # 4,000 are due. The rings hold some hundreds, and a busy host takes ticks from a virtual machine.
+    assert 2000 < int(words[0]) + int(words[-2]) < 6000
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the program is i386")

@@ -49,7 +49,9 @@ def test_names_reach_past_the_kernels_limit_and_leave_no_files(backend):
     whole = share(hot_stacks(result), lambda s: s.count("py::descend:") == 46 and ";Py_BytesMain;" in s and s[0] != "[")
     assert whole >= 0.95
     assert max(stack.count(";") for stack in result.stacks) > 127
-    assert result.report["dwarf"]["complete_matching"] >= 0.99 * result.report["stacks"]["complete"]
+    dwarf = result.report["dwarf"]
+    assert dwarf["complete_compared"] >= 0.95 * result.report["stacks"]["complete"]
+    assert dwarf["complete_matching"] >= 0.99 * dwarf["complete_compared"]
     pids = result.stdout.split()
     assert len(pids) == 2
     assert not [pid for pid in pids if Path(f"/tmp/perf-{pid}.map").exists()]

@@ -36,7 +36,8 @@ def test_text_goes_to_standard_error_and_json_to_standard_output(programs):
     report = json.loads(done.stdout)
     assert (done.stderr, report["schema"], report["ok"], report["lost"]) == ("", 1, True, 0)
     assert list(report["stacks"]) == ["complete", "gapped", "broken", "truncated", "excused"]
-    assert report["percent_complete"] == pytest.approx(100 * report["stacks"]["complete"] / report["samples"], abs=1)
+    judged = sum(report["stacks"][name] for name in ("complete", "gapped", "broken"))
+    assert report["percent_complete"] == pytest.approx(100 * report["stacks"]["complete"] / judged, abs=0.11)
 
 
 def test_excused_stacks_are_left_out_but_must_not_be_too_many(programs):
@@ -86,13 +87,21 @@ def test_the_forecast_sees_behind_the_first_culprit_and_comes_true(programs):
     for name in ("libbare.so", "libassembly.so", "scenarios"):
         shutil.copy(programs / name, name)
     link = ("-L.", "-lbare", "-lassembly", "-pthread", "-Wl,-rpath,$ORIGIN")
-    run("gcc", *NO_FRAMES, SOURCES / "scenarios.c", *link, "-o", "bare")
+    run("gcc", *NO_FRAMES, SOURCES / "scenarios.c", *link, "-s", "-o", "bare")
     command = ("sh", "-c", "./scenarios leaf 150; ./scenarios gap 300; ./bare gap 150")
-    forecast = sample("--dwarf", *command, status=1).report["forecast"]
+
+    def share_of_scenarios(result):
+        """Only its frames have names. The shares differ from run to run."""
+        return pytest.approx(100 * result.count(".*_spin") / result.report["samples"], abs=3)
+
+    before = sample("--dwarf", *command, status=1)
+    forecast = before.report["forecast"]
     assert [step["module"] for step in forecast[:2]] == [os.path.abspath(name) for name in ("libbare.so", "bare")]
+    assert before.report["percent_complete"] < 50 < forecast[0]["percent_complete"] == share_of_scenarios(before)
     assert forecast[1]["percent_complete"] >= 97
     shutil.copy(programs / "good_plugin.so", "libbare.so")
-    assert sample(*command).report["percent_complete"] == pytest.approx(forecast[0]["percent_complete"], abs=5)
+    after = sample(*command)
+    assert after.report["percent_complete"] == share_of_scenarios(after)
 
 
 def test_memory_does_not_follow_the_length_of_the_run(programs):
@@ -134,7 +143,8 @@ def test_flame_graph_in_a_browser(programs):
     }
     assert strongest == {"call_c": "r", "main": "g", "py::": "b"}
     assert re.fullmatch(r"\d+ \(\d+\.\d%\)  libbare\.so  call_clobbering", seen["hover"])
-    assert [f["name"] for f in seen["zoomed"]] == ["all", "[broken] libbare.so", "call_clobbering", "framed_spin"]
+    zoomed = [f["name"] for f in seen["zoomed"] if f["name"] not in ("[signal]", "finish")]  # the timer's handler
+    assert zoomed == ["all", "[broken] libbare.so", "call_clobbering", "framed_spin"]
     assert frame("call_clobbering", "zoomed")["width"] == frame("all")["width"]
     assert seen["last"] == seen["first"]
     assert not [f for f in seen["first"] if f["overflows"]]

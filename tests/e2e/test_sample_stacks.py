@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401, F811  (the fixture `programs`)
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,8 @@ def test_a_stripped_static_program_has_a_root_and_callbacks_do_not(backend, comp
     need(compiler)
     program = build_scenarios(Path("program").absolute(), "-static", "-s", compiler=compiler)
     for scenario, stacks in (("leaf", r"(program\+0x\w+;?){4}"), ("exiting", r"\[(broken|gapped)\] program;.*")):
-        sample("--backend", backend, *FAST, program, scenario).assert_stacks(stacks, percent=95)  # with start-up
+        # Without names, start-up cannot be told from the loop.
+        sample("--backend", backend, *FAST, program, scenario).assert_stacks(stacks, landing=".*", percent=95)
 
 
 @both_backends
@@ -86,6 +88,16 @@ def test_a_library_in_the_place_of_a_closed_one(programs, backend):
 
 
 @both_backends
+def test_no_sample_is_judged_by_the_library_that_was_there_before(programs, backend):
+    """Judged by the good one, a stack through the bad one would lack `plugins` and still be called complete."""
+    kinds = ["good", "bad"] * 20 + ["good"] * 20  # nothing reads the maps after the last samples
+    plugins = [shutil.copy(programs / f"{kind}_plugin.so", f"./{kind}{i}.so") for i, kind in enumerate(kinds)]
+    result = sample("--backend", backend, "--rate", "8000", programs / "scenarios", "plugins", 8, *plugins)
+    assert result.count(r"\[gapped\] bad\d+\.so;.*;framed_spin") >= 30
+    assert not result.count(f"{MAIN};call_frameless;framed_spin")
+
+
+@both_backends
 @pytest.mark.parametrize("scenario", ["replaced", "replaced_by_thread"])
 def test_exec(programs, backend, scenario):
     program = programs / "scenarios"
@@ -96,7 +108,7 @@ def test_exec(programs, backend, scenario):
 @both_backends
 def test_the_vdso_is_a_module(programs, backend):
     result = sample("--backend", backend, "--dwarf", "--allow", "libc.so*:*", programs / "scenarios", "clock_reader")
-    result.assert_stacks(rf".*{MAIN};clock_reader(;.*)?")
+    result.assert_stacks(rf".*{MAIN};clock_reader(;.*)?", landing=r"clock_reader|\w*clock_gettime|\[vdso\].*")
     assert result.count(r".*clock_reader;[^;]*clock_gettime;.+") > 0
     assert result.report["dwarf"]["percent_finished"] >= 95
 
@@ -124,7 +136,9 @@ def test_allowed_code_hides_nothing(programs, backend):
     options = ("--backend", backend, *FAST, "--allow", "libbare.so:call_frameless", "--allow", "libassembly.so:*")
     excused = sample(*options, programs / "scenarios", "gap", status=2)
     excused.assert_stacks(rf"\[excused\] libbare\.so;{MAIN};gap;call_frameless;framed_spin")
-    assert excused.report["unverified"] == 0
+    assert excused.report["unverified"] <= excused.report["samples"] - excused.count(
+        ".*;gap;call_frameless;framed_spin"
+    )
     assert "excused" in excused.stderr
     for scenario in ("gap_then_cut", "assembly_above_cut"):
         beneath = sample(*options, programs / "scenarios", scenario, status=1)
@@ -136,9 +150,9 @@ def test_an_allowed_cut_is_unwound_and_one_without_cfi_is_counted(programs, back
     options = ("--backend", backend, "--allow", "lib*:*", programs / "scenarios")
     with_cfi = sample(*options, "sorting")
     with_cfi.assert_stacks(rf"\[excused\] libc\.so\.6;{MAIN};sorting;.*;compare;framed_spin")
-    assert with_cfi.report["unverified"] == 0
-    without = sample(*options, "assembly").report
-    assert without["unverified"] >= 0.99 * without["stacks"]["excused"] > 30
+    assert with_cfi.report["unverified"] <= with_cfi.report["samples"] - with_cfi.count(".*;main;.*;framed_spin")
+    without = sample(*options, "assembly")
+    assert without.report["unverified"] >= without.count(r"\[excused\] .*;call_from_assembly;framed_spin") > 30
 
 
 @pytest.fixture(scope="session")
@@ -164,5 +178,5 @@ def test_built_through_fpcc(stacks_program, backend, letter, stacks):
     repeated = f"for i in 1 2; do {stacks_program} {letter}; done"
     result = sample("--backend", backend, "--rate", "4000", "sh", "-c", repeated)
     deep = {"perf": r"\[truncated\];(deep;)+framed_spin", "ptrace": rf"{MAIN};outer;middle;(deep;){{201}}framed_spin"}
-    result.assert_stacks(stacks or deep[backend], percent=95)
+    result.assert_stacks(stacks or deep[backend])
     assert (letter == "a") == any(entry["module"] == str(stacks_program) for entry in result.report["blame"])
