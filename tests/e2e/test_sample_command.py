@@ -161,6 +161,16 @@ def test_wrong_usage(arguments, words):
     assert not Path("ran").exists()
 
 
+@pytest.mark.parametrize("words", ["sample --folded", "sample --flamegraph", "sample -o", "run -o", "doctor -o"])
+def test_a_program_is_never_taken_for_the_reports_file(programs, words):
+    shutil.copy(programs / "scenarios", "binary")
+    for program in (Path("binary"), write("script", "#!/bin/sh\n")):
+        before = program.read_bytes()
+        command = () if "doctor" in words else ("true",)
+        assert "not writing a report over it" in run("fpcc", *words.split(), program, *command, status=2).stderr
+        assert program.read_bytes() == before
+
+
 def test_a_program_that_is_emptied_before_its_samples_are_read(programs):
     shutil.copytree(programs, "copies")
     once = f"cp {programs}/scenarios copies; copies/scenarios leaf 8; : >copies/scenarios; sleep .05"

@@ -1,11 +1,8 @@
-#include <getopt.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "check/baseline.h"
-#include "check/inputs/format.h"
 #include "cli/command.h"
 #include "config/config.h"
 #include "proc/task.h"
@@ -15,14 +12,12 @@
 
 #define JOBS_LIMIT 1024
 
-/* Returned by the steps of parsing when the command should go on. */
-enum { KEEP_GOING = -1 };
-
 typedef struct {
     StrList paths;
     StrList allow;
-    const char *python, *output, *junit, *write_allow;
-    bool json, all;
+    const char *python, *junit, *write_allow;
+    bool all;
+    ReportOptions report;
     ScanTargets targets;
     ScanOptions options;
 } Request;
@@ -33,19 +28,17 @@ static void request_free(Request *request)
     strlist_free(&request->allow);
 }
 
-enum { ALL = 256, ALLOW, DEBUG_DIR, DEEP, DEPS, HELP, JSON, JUNIT, PID, PYTHON, WRITE_ALLOW };
+enum { ALL = OPTION_OWN, ALLOW, DEBUG_DIR, DEEP, DEPS, JUNIT, PID, PYTHON, WRITE_ALLOW };
 
 static const struct option OPTIONS[] = {
+    REPORT_OPTIONS,
     {"all", no_argument, NULL, ALL},
     {"allow", required_argument, NULL, ALLOW},
     {"debug-dir", required_argument, NULL, DEBUG_DIR},
     {"deep", no_argument, NULL, DEEP},
     {"deps", no_argument, NULL, DEPS},
-    {"help", no_argument, NULL, HELP},
     {"jobs", required_argument, NULL, 'j'},
-    {"json", no_argument, NULL, JSON},
     {"junit", required_argument, NULL, JUNIT},
-    {"output", required_argument, NULL, 'o'},
     {"pid", required_argument, NULL, PID},
     {"python", required_argument, NULL, PYTHON},
     {"write-allow", required_argument, NULL, WRITE_ALLOW},
@@ -82,19 +75,10 @@ static int take_option(Request *request, int option, char **argv)
     case DEPS:
         request->targets.dependencies = true;
         break;
-    case HELP:
-    case 'h':
-        return command_help(&CHECK_COMMAND);
     case 'j':
         return take_jobs(request, optarg);
-    case JSON:
-        request->json = true;
-        break;
     case JUNIT:
         request->junit = optarg;
-        break;
-    case 'o':
-        request->output = optarg;
         break;
     case PID:
         if (request->targets.pid)
@@ -111,25 +95,14 @@ static int take_option(Request *request, int option, char **argv)
         request->write_allow = optarg;
         break;
     default:
-        return option_error(&CHECK_COMMAND, option, argv);
+        return take_report_option(&CHECK_COMMAND, &request->report, option, argv);
     }
     return KEEP_GOING;
 }
 
-/* `fpcc check --junit *.so` would take the first library for the report's name. */
-static bool holds_binary(const char *path)
-{
-    ByteSpan bytes;
-    if (!path || !file_map(path, &bytes, NULL))
-        return false;
-    bool is_binary = format_of(bytes, path) != FORMAT_OTHER;
-    file_unmap(&bytes);
-    return is_binary;
-}
-
 static int parse(Request *request, int argc, char **argv)
 {
-    for (int option; (option = getopt_long(argc, argv, ":hj:o:", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":j:" REPORT_LETTERS, OPTIONS, NULL)) != -1;) {
         int status = take_option(request, option, argv);
         if (status != KEEP_GOING)
             return status;
@@ -137,11 +110,6 @@ static int parse(Request *request, int argc, char **argv)
     strlist_add_argv(&request->paths, argv + optind);
     if (!request->paths.count && !request->python && !request->targets.pid)
         return usage_error(&CHECK_COMMAND, "nothing to check: name a file or directory, --python or --pid");
-    const char *outputs[] = {request->output, request->junit};
-    for (size_t i = 0; i < COUNT_OF(outputs); i++)
-        if (holds_binary(outputs[i]))
-            return usage_error(&CHECK_COMMAND, "%s is a binary or an archive; not writing a report over it",
-                               outputs[i]);
     return KEEP_GOING;
 }
 
@@ -163,7 +131,7 @@ static ScanResults scan_with_progress(const Request *request, const Config *conf
     targets.paths = &request->paths;
     targets.python = python;
     ScanOptions options = request->options;
-    options.keep = request->all ? KEEP_ALL : request->json || request->write_allow ? KEEP_OFFENDERS : KEEP_WORST;
+    options.keep = request->all ? KEEP_ALL : request->report.json || request->write_allow ? KEEP_OFFENDERS : KEEP_WORST;
     options.allow = allow;
     options.progress = &progress;
 
@@ -183,14 +151,14 @@ static bool goes_with_stderr(FILE *out)
 
 static bool write_report(const Request *request, const CheckReport *report)
 {
-    FILE *out = output_open(request->output, stdout);
+    FILE *out = output_open(request->report.path, stdout);
     if (!out)
         return false;
-    if (request->json)
+    if (request->report.json)
         check_print_json(out, report);
     else
         check_print_text(out, report, !goes_with_stderr(out));
-    return output_close(out, request->output);
+    return output_close(out, request->report.path);
 }
 
 static bool write_junit(const char *path, const CheckReport *report)

@@ -1,11 +1,12 @@
 #include "cli/command.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdarg.h>
 
+#include "base/file.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "check/inputs/format.h"
 #include "report/terminal.h"
 
 const Command *const COMMANDS[] = {&RUN_COMMAND,    &ENV_COMMAND,  &FLAGS_COMMAND,   &CHECK_COMMAND,  &SAMPLE_COMMAND,
@@ -59,10 +60,33 @@ int option_error(const Command *command, int returned, char *const *argv)
     return usage_error(command, "unknown option %s", word);
 }
 
+int take_report_option(const Command *command, ReportOptions *report, int option, char *const *argv)
+{
+    if (option == OPTION_JSON)
+        report->json = true;
+    else if (option == 'o')
+        report->path = optarg;
+    else
+        return option == 'h' ? command_help(command) : option_error(command, option, argv);
+    return KEEP_GOING;
+}
+
+static bool holds_code(const char *path)
+{
+    AUTO(file_unmap) ByteSpan bytes = {0};
+    return file_map(path, &bytes, NULL) && (format_of(bytes, path) != FORMAT_OTHER || span_starts_with(bytes, "#!", 2));
+}
+
 FILE *output_open(const char *path, FILE *otherwise)
 {
-    FILE *out = path ? fopen(path, "we") : otherwise;
-    if (path && !out)
+    if (!path)
+        return otherwise;
+    if (holds_code(path)) {
+        print_error("%s is a program or an archive; not writing a report over it", path);
+        return NULL;
+    }
+    FILE *out = fopen(path, "we");
+    if (!out)
         print_error("%s: cannot write: %s", path, strerror(errno));
     return out;
 }

@@ -1,10 +1,14 @@
 /* What a subcommand is, and the helpers that all of them use. */
 #pragma once
 
+#include <getopt.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 enum { EXIT_PASSED = 0, EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
+
+/* Returned in place of an exit status by a step of parsing, when the command should go on. */
+enum { KEEP_GOING = -1 };
 
 typedef struct {
     const char *name;
@@ -35,7 +39,26 @@ int usage_error(const Command *command, const char *format, ...) __attribute__((
 /* usage_error for the '?' or ':' that getopt_long just returned; its option string must start with ":" or "+:". */
 int option_error(const Command *command, int returned, char *const *argv);
 
-/* Opens the file of an option like -o, or gives `otherwise` if `path` is NULL. NULL after printing why not. */
+/* What every command with a report takes. Its own long options are numbered from OPTION_OWN. */
+typedef struct {
+    bool json;
+    const char *path;
+} ReportOptions;
+
+enum { OPTION_JSON = 256, OPTION_OWN };
+#define REPORT_LETTERS "ho:"
+// clang-format off
+#define REPORT_OPTIONS \
+    {"help", no_argument, NULL, 'h'}, {"json", no_argument, NULL, OPTION_JSON}, {"output", required_argument, NULL, 'o'}
+// clang-format on
+
+/* Takes whatever getopt_long returned that is not the command's own. Returns KEEP_GOING or the exit status. */
+int take_report_option(const Command *command, ReportOptions *report, int option, char *const *argv);
+
+/*
+ * Opens the file of an option like -o, or gives `otherwise` if `path` is NULL. NULL after printing why not.
+ * It never empties a program or an archive: `--junit *.so` or `--folded ./app` takes an input for the file's name.
+ */
 FILE *output_open(const char *path, FILE *otherwise);
 
 /* False, after printing why, if any of the output could not be written. */

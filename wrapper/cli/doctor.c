@@ -1,7 +1,5 @@
 #include "cli/command.h"
 
-#include <getopt.h>
-
 #include "doctor/doctor.h"
 #include "report/doctor.h"
 #include "report/progress.h"
@@ -9,21 +7,20 @@
 
 typedef struct {
     const char *python;
-    const char *output;
-    bool json;
+    ReportOptions report;
 } Options;
 
 static int diagnose(const Options *options, const Config *config, const Interpreter *python)
 {
-    FILE *out = output_open(options->output, stdout);
+    FILE *out = output_open(options->report.path, stdout);
     if (!out)
         return EXIT_TROUBLE;
     ScanProgress progress = {0};
     ProgressBar *bar = progress_start(&progress);
     AUTO_DIAGNOSIS diagnosis = doctor_examine(config, python, &progress);
     progress_stop(bar);
-    (options->json ? doctor_print_json : doctor_print_text)(out, &diagnosis, python);
-    if (!output_close(out, options->output) || diagnosis_count(&diagnosis, HEALTH_ERROR))
+    (options->report.json ? doctor_print_json : doctor_print_text)(out, &diagnosis, python);
+    if (!output_close(out, options->report.path) || diagnosis_count(&diagnosis, HEALTH_ERROR))
         return EXIT_TROUBLE;
     return diagnosis_count(&diagnosis, HEALTH_FAIL) ? EXIT_FINDINGS : EXIT_PASSED;
 }
@@ -44,28 +41,16 @@ static int load_and_diagnose(const Options *options)
 
 static int run(int argc, char **argv)
 {
-    static const struct option known[] = {{"python", required_argument, NULL, 'p'},
-                                          {"json", no_argument, NULL, 'j'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+    static const struct option OPTIONS[] = {REPORT_OPTIONS, {"python", required_argument, NULL, OPTION_OWN}, {0}};
     Options options = {0};
-    for (int option; (option = getopt_long(argc, argv, ":o:h", known, NULL)) != -1;) {
-        switch (option) {
-        case 'p':
+    for (int option; (option = getopt_long(argc, argv, ":" REPORT_LETTERS, OPTIONS, NULL)) != -1;) {
+        if (option == OPTION_OWN) {
             options.python = optarg;
-            break;
-        case 'j':
-            options.json = true;
-            break;
-        case 'o':
-            options.output = optarg;
-            break;
-        case 'h':
-            return command_help(&DOCTOR_COMMAND);
-        default:
-            return option_error(&DOCTOR_COMMAND, option, argv);
+            continue;
         }
+        int status = take_report_option(&DOCTOR_COMMAND, &options.report, option, argv);
+        if (status != KEEP_GOING)
+            return status;
     }
     if (optind < argc)
         return usage_error(&DOCTOR_COMMAND, "unexpected argument %s; name an interpreter with --python", argv[optind]);

@@ -1,7 +1,5 @@
 #include "cli/command.h"
 
-#include <getopt.h>
-
 #include "base/shell.h"
 #include "report/terminal.h"
 #include "run/compilers.h"

@@ -1,7 +1,6 @@
 #include "cli/command.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <sys/wait.h>
 
 #include "base/process.h"
@@ -12,9 +11,8 @@
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 typedef struct {
-    bool json;
     bool require_compiles;
-    const char *output;
+    ReportOptions report;
 } Options;
 
 /* Returns the status in waitpid's form. */
@@ -27,23 +25,23 @@ static int build_and_report(const StrList *command, const Options *options)
         return W_EXITCODE(EXIT_TROUBLE, 0);
     }
     /* Opened first, so that a wrong path does not show only after a long build. */
-    FILE *out = output_open(options->output, options->json ? stdout : stderr);
+    FILE *out = output_open(options->report.path, options->report.json ? stdout : stderr);
     if (!out)
         return W_EXITCODE(EXIT_TROUBLE, 0);
 
     AUTO_RUN_RESULT result = {0};
     RunProgress progress = run_build(&result, &(RunRequest){command, &config, options->require_compiles}, &error);
     if (progress == RUN_DONE)
-        (options->json ? report_run_json : report_run_text)(out, &result);
+        (options->report.json ? report_run_json : report_run_text)(out, &result);
     else
         print_error("%s", error.message);
-    bool written = output_close(out, options->output);
+    bool written = output_close(out, options->report.path);
 
     if (progress == RUN_NOT_SET_UP)
         return W_EXITCODE(EXIT_TROUBLE, 0);
     if (progress == RUN_NOT_STARTED)
         return W_EXITCODE(error.system_errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, 0);
-    if (options->output)
+    if (options->report.path)
         report_run_alarm(stderr, &result);
     if (result.status != 0)
         return result.status;
@@ -52,28 +50,16 @@ static int build_and_report(const StrList *command, const Options *options)
 
 static int run(int argc, char **argv)
 {
-    static const struct option OPTIONS[] = {{"require-compiles", no_argument, NULL, 'r'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option OPTIONS[] = {REPORT_OPTIONS, {"require-compiles", no_argument, NULL, OPTION_OWN}, {0}};
     Options options = {0};
-    for (int option; (option = getopt_long(argc, argv, "+:ho:", OPTIONS, NULL)) != -1;) {
-        switch (option) {
-        case 'r':
+    for (int option; (option = getopt_long(argc, argv, "+:" REPORT_LETTERS, OPTIONS, NULL)) != -1;) {
+        if (option == OPTION_OWN) {
             options.require_compiles = true;
-            break;
-        case 'j':
-            options.json = true;
-            break;
-        case 'o':
-            options.output = optarg;
-            break;
-        case 'h':
-            return command_help(&RUN_COMMAND);
-        default:
-            return option_error(&RUN_COMMAND, option, argv);
+            continue;
         }
+        int status = take_report_option(&RUN_COMMAND, &options.report, option, argv);
+        if (status != KEEP_GOING)
+            return status;
     }
     if (optind == argc)
         return usage_error(&RUN_COMMAND, "no command to run");
@@ -96,7 +82,7 @@ const Command RUN_COMMAND = {
                "\n"
                "  --require-compiles  Exit 1 if the command succeeded but compiled nothing\n"
                "  --json              Write the summary as JSON, on standard output\n"
-               "  -o FILE             Write the summary to a file",
+               "  -o, --output FILE   Write the summary to a file",
     .example = "fpcc run pip install --force-reinstall --no-binary ujson ujson",
     .run = run,
 };

@@ -1,20 +1,17 @@
-#include <getopt.h>
-
+#include "report/sample.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/config.h"
-#include "report/sample.h"
 #include "report/terminal.h"
 
 enum { OUTPUT_REPORT, OUTPUT_FOLDED, OUTPUT_FLAMEGRAPH, OUTPUT_JUNIT, OUTPUT_COUNT };
 
 enum {
-    OPTION_OUTPUT = 256, /* and one more for each kind of output */
+    OPTION_OUTPUT = OPTION_OWN, /* and one more for each kind of output */
     OPTION_ALLOW = OPTION_OUTPUT + OUTPUT_COUNT,
     OPTION_BACKEND,
     OPTION_DURATION,
     OPTION_DWARF,
-    OPTION_JSON,
     OPTION_MIN,
     OPTION_MIN_JUDGED,
     OPTION_PID,
@@ -24,18 +21,16 @@ enum {
 };
 
 static const struct option OPTIONS[] = {
+    REPORT_OPTIONS,
     {"allow", required_argument, NULL, OPTION_ALLOW},
     {"backend", required_argument, NULL, OPTION_BACKEND},
     {"duration", required_argument, NULL, OPTION_DURATION},
     {"dwarf", no_argument, NULL, OPTION_DWARF},
     {"flamegraph", required_argument, NULL, OPTION_OUTPUT + OUTPUT_FLAMEGRAPH},
     {"folded", required_argument, NULL, OPTION_OUTPUT + OUTPUT_FOLDED},
-    {"help", no_argument, NULL, 'h'},
-    {"json", no_argument, NULL, OPTION_JSON},
     {"junit", required_argument, NULL, OPTION_OUTPUT + OUTPUT_JUNIT},
     {"min", required_argument, NULL, OPTION_MIN},
     {"min-judged", required_argument, NULL, OPTION_MIN_JUDGED},
-    {"output", required_argument, NULL, 'o'},
     {"pid", required_argument, NULL, OPTION_PID},
     {"python-names", no_argument, NULL, OPTION_PYTHON_NAMES},
     {"rate", required_argument, NULL, OPTION_RATE},
@@ -47,7 +42,7 @@ typedef struct {
     SessionOptions session;
     Thresholds thresholds;
     double stack_bytes;
-    bool json;
+    ReportOptions report;
     const char *paths[OUTPUT_COUNT];
 } Request;
 
@@ -92,10 +87,8 @@ static bool take_option(int option, Request *request, Config *config, Error *err
         return session->dwarf = true;
     case OPTION_PYTHON_NAMES:
         return session->python_names = true;
-    case OPTION_JSON:
-        return request->json = true;
     default:
-        request->paths[option == 'o' ? OUTPUT_REPORT : option - OPTION_OUTPUT] = optarg;
+        request->paths[option - OPTION_OUTPUT] = optarg;
         return true;
     }
 }
@@ -114,7 +107,7 @@ static const char *conflict_in(const SessionOptions *session)
 /* Opened first, so that a wrong path does not cost the run. */
 static bool open_outputs(const Request *request, FILE **files)
 {
-    FILE *standard = request->json ? stdout : stderr; /* text would mix with the command's own output */
+    FILE *standard = request->report.json ? stdout : stderr; /* text would mix with the command's own output */
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         files[i] = output_open(request->paths[i], i == OUTPUT_REPORT ? standard : NULL);
         if (request->paths[i] && !files[i]) {
@@ -130,7 +123,7 @@ static bool open_outputs(const Request *request, FILE **files)
 static bool write_outputs(const Request *request, FILE **files, const SampleReport *report)
 {
     void (*const printers[OUTPUT_COUNT])(FILE *, const SampleReport *) = {
-        [OUTPUT_REPORT] = request->json ? sample_print_json : sample_print_text,
+        [OUTPUT_REPORT] = request->report.json ? sample_print_json : sample_print_text,
         [OUTPUT_FOLDED] = sample_print_folded,
         [OUTPUT_FLAMEGRAPH] = sample_print_flamegraph,
         [OUTPUT_JUNIT] = sample_print_junit,
@@ -172,14 +165,15 @@ static int run(int argc, char **argv)
         return EXIT_TROUBLE;
     }
     Request request = {.session = {.rate = 999, .allow = &config.allow}, .thresholds = {.min = 95, .min_judged = 50}};
-    for (int option; (option = getopt_long(argc, argv, "+:ho:", OPTIONS, NULL)) != -1;) {
-        if (option == 'h')
-            return command_help(&SAMPLE_COMMAND);
-        if (option == '?' || option == ':')
-            return option_error(&SAMPLE_COMMAND, option, argv);
-        if (!take_option(option, &request, &config, &error))
+    for (int option; (option = getopt_long(argc, argv, "+:" REPORT_LETTERS, OPTIONS, NULL)) != -1;) {
+        if (option >= OPTION_OWN && !take_option(option, &request, &config, &error))
             return usage_error(&SAMPLE_COMMAND, "%s", error.message);
+        int status =
+            option < OPTION_OWN ? take_report_option(&SAMPLE_COMMAND, &request.report, option, argv) : KEEP_GOING;
+        if (status != KEEP_GOING)
+            return status;
     }
+    request.paths[OUTPUT_REPORT] = request.report.path;
     request.session.command = optind < argc ? argv + optind : NULL;
     request.session.stack_bytes = (size_t)request.stack_bytes;
     request.session.keeps_stacks = request.paths[OUTPUT_FOLDED] || request.paths[OUTPUT_FLAMEGRAPH];
