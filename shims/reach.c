@@ -84,7 +84,6 @@ static bool cxx_misses_shim(void)
 /* By the variables of pip, uv and other front ends. */
 static bool is_under_installer(void)
 {
-
     return env_value("PIP_BUILD_TRACKER") || env_value("_PYPROJECT_HOOKS_BUILD_BACKEND") ||
            env_value("PEP517_BUILD_BACKEND") || env_value("UV_INTERNAL__BUILD_DIR");
 }

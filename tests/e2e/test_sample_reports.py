@@ -75,11 +75,19 @@ def test_dwarf_never_follows_frame_pointers(programs):
     assert report["dwarf"]["without_cfi"] >= 0.95 * report["samples"]
     assert report["dwarf"]["complete_matching"] <= 0.05 * report["samples"]
 
-    build_scenarios(program, "-fno-asynchronous-unwind-tables", "-g")  # now it has .debug_frame
-    assert sample("--dwarf", program, "tail", status=0).report["dwarf"]["percent_agreeing"] >= 95
-
     report = sample("--dwarf", programs / "scenarios", "deep").report
     assert report["dwarf"]["ran_out"] >= 0.95 * report["samples"]
+
+
+@pytest.mark.parametrize("compression", ["none", "zlib", "zlib-gnu"])
+@pytest.mark.parametrize("separate", [False, True])
+def test_dwarf_reads_debug_frame(compression, separate):
+    program = build_scenarios(Path("program").absolute(), "-fno-asynchronous-unwind-tables", "-g")
+    run("objcopy", f"--compress-debug-sections={compression}", program)
+    if separate:
+        run("objcopy", "--only-keep-debug", program, "program.debug")
+        run("objcopy", "--strip-all", "--add-gnu-debuglink=program.debug", program)
+    assert sample("--dwarf", program, "tail", status=0).report["dwarf"]["percent_agreeing"] >= 95
 
 
 def test_the_forecast_sees_behind_the_first_culprit_and_comes_true(programs):

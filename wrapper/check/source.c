@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vector.h"
-#include "check/inputs/bounds.h"
+#include "check/debug_sections.h"
 #include "check/runtime_names.h"
 
 typedef struct {
@@ -23,39 +23,6 @@ struct Sources {
     Elf *relocatable; /* whose sections libdwfl has given addresses; NULL for a linked file */
     VECTOR(Range) ranges;
 };
-
-/* The size of a section once libdw has decompressed it. */
-static uint64_t full_size(Elf_Scn *section, const GElf_Shdr *header, const char *name, ByteSpan image)
-{
-    GElf_Chdr compression;
-    if (header->sh_flags & SHF_COMPRESSED)
-        return gelf_getchdr(section, &compression) ? compression.ch_size : 0;
-    Reader after_magic = reader_at(image, header->sh_offset + strlen("ZLIB"), true);
-    return text_starts_with(name, ".zdebug") ? reader_u64(&after_magic) : 0;
-}
-
-static bool has_usable_dwarf(ByteSpan image)
-{
-    elf_version(EV_CURRENT);
-    Elf *elf = image.size ? elf_memory((char *)image.data, image.size) : NULL;
-    uint64_t room = EXPANSION_BASE + 10 * (uint64_t)image.size;
-    bool found = false, fits = true;
-    size_t names;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; fits && (section = elf_nextscn(elf, section));) {
-        const char *name = elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(section, &header)
-                               ? elf_strptr(elf, names, header.sh_name)
-                               : NULL;
-        if (!name)
-            continue;
-        found |= text_equal(name, ".debug_info") || text_equal(name, ".zdebug_info");
-        uint64_t size = full_size(section, &header, name, image);
-        fits = size <= room;
-        room -= fits ? size : 0;
-    }
-    elf_end(elf);
-    return found && fits;
-}
 
 /* libdwfl's own search would also ask debuginfod servers. */
 static int no_other_files(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base, const char *file,
@@ -111,7 +78,7 @@ Sources *sources_open(ByteSpan image)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = no_other_files,
                                              .section_address = dwfl_offline_section_address};
-    if (!has_usable_dwarf(image))
+    if (!debug_section_is_usable(image, "info"))
         return NULL;
     Sources *sources = xcalloc(1, sizeof *sources);
     sources->session = dwfl_begin(&callbacks);

@@ -1,15 +1,16 @@
 #include "sample/cfi_table.h"
 
 #include <elfutils/libdw.h>
-#include <gelf.h>
 
-#include "base/text.h"
+#include "check/debug_sections.h"
 
 struct CfiTable {
     const Machine *machine;
-    Elf *elf, *debug_elf;
+    Elf *elf;
     Dwarf_CFI *eh_frame;
-    bool tried_debug_frame;
+    ByteSpan debug_image; /* empty once it has been tried */
+    uint8_t *debug_copy;
+    Elf *debug_elf;
     Dwarf *dwarf;
     VECTOR(CfiRow *) rows;
 };
@@ -25,7 +26,7 @@ CfiTable *cfi_table_open(const Machine *machine, ByteSpan image, ByteSpan debug_
     CfiTable *table = xcalloc(1, sizeof *table);
     table->machine = machine;
     table->elf = open_elf(image);
-    table->debug_elf = open_elf(debug_image);
+    table->debug_image = debug_image;
     table->eh_frame = table->elf ? dwarf_getcfi_elf(table->elf) : NULL;
     return table;
 }
@@ -40,30 +41,21 @@ void cfi_table_close(CfiTable *table)
     dwarf_cfi_end(table->eh_frame);
     dwarf_end(table->dwarf);
     elf_end(table->debug_elf);
+    free(table->debug_copy);
     elf_end(table->elf);
     free(table);
-}
-
-static bool has_debug_frame(Elf *elf)
-{
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && text_ends_with(name, "debug_frame"))
-            return true;
-    }
-    return false;
 }
 
 /* Opened only when needed, since libdw then inflates all the debug information. */
 static Dwarf_CFI *debug_frame(CfiTable *table)
 {
-    if (!table->tried_debug_frame && has_debug_frame(table->debug_elf))
+    ByteSpan image = table->debug_image;
+    table->debug_image = (ByteSpan){0};
+    if (image.size && debug_section_is_usable(image, "frame")) {
+        table->debug_copy = memcpy(xmalloc(image.size), image.data, image.size);
+        table->debug_elf = open_elf((ByteSpan){table->debug_copy, image.size});
         table->dwarf = dwarf_begin_elf(table->debug_elf, DWARF_C_READ, NULL);
-    table->tried_debug_frame = true;
+    }
     return dwarf_getcfi(table->dwarf);
 }
 
