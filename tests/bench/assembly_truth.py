@@ -69,7 +69,8 @@ def bodies(assembly: str) -> dict[str, list[str]]:
     names = set(re.findall(r"^\s*\.type\s+([^\s,]+),\s*[@%]function", assembly, re.M))
     found: dict[str, list[str]] = {}
     body: list[str] = []
-    for line in assembly.splitlines():
+    # A call to a TLS descriptor does not count. On AArch64 only this directive marks it.
+    for line in re.sub(r"\.tlsdesccall\s.*\n\s*blr\s.*", ".tlsdesccall", assembly).splitlines():
         label = line.partition(":")[0]
         if label in names:
             body = found[label] = []

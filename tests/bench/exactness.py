@@ -28,6 +28,7 @@ TRIPLETS = {
 }
 LEVELS = ["O1", "O2", "O3", "Os"]
 LUA_PREAMBLE = "#define LUA_CORE\n#define LUA_LIB\n#define LUA_USE_POSIX\n"
+STB_PREAMBLE = "".join(f"#define STB_{part}_IMPLEMENTATION\n" for part in ("IMAGE", "IMAGE_WRITE", "TRUETYPE"))
 PASSING = {"framed", "leaf", "toolchain"}
 
 # Clang writes this one itself, and gives it none of the flags.
@@ -152,14 +153,30 @@ def compare(build: Build) -> tuple[Counter[str], list[str]]:
     return counts, [f"{kind}: {where}: {name}" for kind, where, name in errors]
 
 
-def amalgamate(work: Path, package: str, pattern: str, name: str, preamble: str) -> Path:
+def amalgamate(work: Path, package: str, patterns: str, name: str, preamble: str) -> Path:
     """One file that includes all the sources of a Debian package's library."""
     tree = work / package
     if not tree.exists():
         output(ROOT / "examples" / "debian" / "source.sh", package, tree)
-    sources = sorted(source for source in tree.glob(pattern) if source.name not in ("lua.c", "luac.c"))
+    found = (source for pattern in patterns.split() for source in tree.glob(pattern))
+    sources = sorted(source for source in found if source.name not in ("lua.c", "luac.c"))
     (work / name).write_text(preamble + "".join(f'#include "{source}"\n' for source in sources))
     return work / name
+
+
+def tuning_projects(work: Path) -> dict[Path, tuple[str, ...]]:
+    (work / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH "any"\n')  # Debian's rules make this
+    return {
+        amalgamate(work, "lua5.4", "src/*.c", "lua.c", LUA_PREAMBLE): (f"-I{work}",),
+        amalgamate(work, "libjsoncpp", "src/lib_json/*.cpp", "jsoncpp.cpp", ""): (f"-I{work}/libjsoncpp/include",),
+    }
+
+
+def other_projects(work: Path) -> dict[Path, tuple[str, ...]]:
+    return {
+        amalgamate(work, "libstb", "stb_image.h stb_image_write.h stb_truetype.h", "stb.c", STB_PREAMBLE): (),
+        amalgamate(work, "pugixml", "src/*.cpp", "pugixml.cpp", ""): (),
+    }
 
 
 def main() -> int:
@@ -167,16 +184,13 @@ def main() -> int:
     parser.add_argument("--arch", nargs="+", default=list(TRIPLETS), choices=TRIPLETS)
     parser.add_argument("--compiler", nargs="+", default=["gcc", "clang"], help="gcc, clang, clang-19, ...")
     parser.add_argument("--level", nargs="+", default=LEVELS)
+    parser.add_argument("--other-code", action="store_true", help="build stb and pugixml instead")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "bench" / "exactness", help="keeps the builds")
     arguments = parser.parse_args()
     work = arguments.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
-    (work / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH "any"\n')  # Debian's rules make this
-    projects = {
-        amalgamate(work, "lua5.4", "src/*.c", "lua.c", LUA_PREAMBLE): (f"-I{work}",),
-        amalgamate(work, "libjsoncpp", "src/lib_json/*.cpp", "jsoncpp.cpp", ""): (f"-I{work}/libjsoncpp/include",),
-    }
+    projects = other_projects(work) if arguments.other_code else tuning_projects(work)
 
     columns = ["built with fpcc", "false alarms", "stripped false alarms", "runtime"]
     columns += ["built without", "cut stacks", "misses", "stripped misses"]

@@ -68,6 +68,15 @@ def test_a_stripped_static_program_has_a_root_and_callbacks_do_not(backend, comp
         sample("--backend", backend, *FAST, program, scenario).assert_stacks(stacks, landing=".*", percent=95)
 
 
+@pytest.mark.parametrize("flags", ["", "-s -w"])
+def test_go(flags, tmp_path_factory):
+    need("go")
+    environment = {"GOCACHE": tmp_path_factory.getbasetemp() / "go", "CGO_ENABLED": "0", "GOFLAGS": ""}
+    run("go", "build", f"-ldflags={flags}", "-o", "program", SOURCES / "spin.go", env=environment)
+    result = sample("--dwarf", "./program", env={"GODEBUG": "asyncpreemptoff=1"}, status=0)
+    result.assert_stacks(r"runtime\.goexit(\.abi0)?;runtime\.main;main\.main;main\.spin", landing=r"main\.spin")
+
+
 @both_backends
 def test_exceptions(backend):
     run("g++", *FRAMES, SOURCES / "exceptions.cpp", "-o", "program")

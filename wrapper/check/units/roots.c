@@ -1,4 +1,4 @@
-/* libc's start code for a process or thread, which often has neither a frame nor a name. */
+/* The start code of a process or thread. libc's often has neither a frame nor a name. */
 #include "base/text.h"
 #include "check/units/program.h"
 
@@ -51,8 +51,18 @@ static bool is_musl_start_main(const Binary *binary, const Unit *unit)
     return habits.jumps_indirectly && !habits.returns;
 }
 
+/* Go plants a return to this at the bottom of every goroutine's stack. */
+static bool ends_goroutine(const Binary *binary, const Unit *unit)
+{
+    const char *rest =
+        binary->image.is_go && unit->function.name ? text_after(unit->function.name, "runtime.goexit") : NULL;
+    return rest && (!*rest || text_equal(rest, ".abi0"));
+}
+
 static bool starts_thread(const Binary *binary, const Unit *unit)
 {
+    if (ends_goroutine(binary, unit))
+        return true;
     Habits habits = habits_of(binary, unit);
     if (is_named_start_main(unit) || (habits.calls_indirectly && habits.exits_thread))
         return true;
