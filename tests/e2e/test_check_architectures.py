@@ -170,6 +170,17 @@ def test_a_jump_through_the_link_register_may_be_a_switch():
         assert [function["verdict"] for function in check(path)["files"][0]["functions"]] == ["framed"]
 
 
+@pytest.mark.parametrize("branch", ["cbnz r1, 2f", "cmp r1, #0; bne 3f"])
+def test_code_between_a_switchs_table_and_its_first_case_is_not_data(branch):
+    table = "0: .byte (1f-0b)/2, (1f-0b)/2"
+    calls = "2: blx r2; 1: pop {r4,pc}; 3: b 2b"
+    start = ".syntax unified; .thumb; .thumb_func; .globl switch; switch: push {r4,lr}"
+    run(*driver("arm", "gcc"), "-c", write("a.s", f"{start}; {branch}; tbb [pc, r0]; {table}; {calls}\n"))
+    link("arm", "a.o", "-nostdlib")
+    for path in ("a.o", "a.so", "a.so.stripped"):
+        assert verdicts(path) == {"switch": "frameless"}
+
+
 def test_big_endian_aarch64():
     run("fpcc", *driver("aarch64", "gcc"), "-mbig-endian", "-O2", "-c", INPUTS / "shapes.c")
     assert verdicts("shapes.o", status=0)["realigned"] == "framed"

@@ -216,7 +216,7 @@ static void mark_jump_table(const Encoded *encoded, Instruction *out)
             break;
     }
     if (!out->is.data_size)
-        emit_data(out, out->is.address + start, size);
+        emit_table(out, out->is.address + start, size);
 }
 
 static void decode(const Encoded *encoded, Instruction *out)

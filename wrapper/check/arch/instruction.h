@@ -47,7 +47,8 @@ typedef struct {
     uint8_t predicate; /* not 0 if the whole instruction runs only under a condition, which it then identifies */
     bool conditional;  /* a jump or return that may go on to the next instruction instead */
     bool direct;
-    bool unlikely; /* valid, but more likely to be data than part of a program */
+    bool has_table; /* its data is a switch's table, whose size is a guess that may be too large */
+    bool unlikely;  /* valid, but more likely to be data than part of a program */
     uint8_t op_count;
 } InstructionHead;
 
@@ -84,6 +85,12 @@ static inline void emit_data(Instruction *instruction, uint64_t address, uint32_
 {
     instruction->is.data = address;
     instruction->is.data_size = size;
+}
+
+static inline void emit_table(Instruction *instruction, uint64_t address, uint32_t size)
+{
+    emit_data(instruction, address, size);
+    instruction->is.has_table = true;
 }
 
 static inline uint64_t instruction_end(const Instruction *instruction)

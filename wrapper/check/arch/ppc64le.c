@@ -34,7 +34,7 @@ static void mark_jump_table(const Encoded *encoded, Instruction *out)
         if (entry == 0 || entry % 4 || (entry >> 24 != 0 && entry >> 20 != 0xfff))
             break;
     }
-    emit_data(out, instruction_end(out), size);
+    emit_table(out, instruction_end(out), size);
 }
 
 static void decode_branch_register(const Encoded *encoded, uint32_t word, Instruction *out)

@@ -96,7 +96,7 @@ static void decode_short(const Encoded *encoded, uint32_t half, Instruction *out
     }
 }
 
-/* The table of tbb or tbh follows it, and ends where the nearest case starts. */
+/* The table of tbb or tbh follows it, and ends at the latest where the nearest case starts. */
 static void decode_table_branch(const Encoded *encoded, size_t entry_size, Instruction *out)
 {
     uint32_t size = 0;
@@ -107,7 +107,7 @@ static void decode_table_branch(const Encoded *encoded, size_t entry_size, Instr
             end = target;
     }
     out->is.flow = FLOW_JUMP;
-    emit_data(out, instruction_end(out), size);
+    emit_table(out, instruction_end(out), size);
 }
 
 static void decode_dual(const Encoded *encoded, uint32_t word, Instruction *out)

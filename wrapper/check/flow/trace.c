@@ -146,6 +146,8 @@ static void mark_known_data(Walk *walk)
 /* Forgets all but where the data is. */
 static void start_over(Walk *walk)
 {
+    if (walk->marks.count > walk->code.end - walk->code.start)
+        walk->marks.count = (size_t)(walk->code.end - walk->code.start);
     VECTOR_EACH (mark, &walk->marks)
         *mark = *mark == MARK_DATA ? MARK_DATA : MARK_NONE;
     vector_free(&walk->framed_jumps);

@@ -26,6 +26,27 @@ void walk_mark(Walk *walk, uint64_t address, uint64_t size, Mark mark)
     memset(walk->marks.items + offset, mark, end - offset);
 }
 
+static void mark_table(Walk *walk, uint64_t address, uint64_t guessed_size)
+{
+    const Range *named = LAST_UP_TO(&walk->code.image->data, address);
+    if (named && address < named->end) {
+        walk_mark(walk, address, named->end - address, MARK_DATA);
+        return;
+    }
+    uint64_t size = 0;
+    while (size < guessed_size && walk_mark_at(walk, address + size) == MARK_NONE)
+        size++;
+    walk_mark(walk, address, size, MARK_TABLE);
+}
+
+/* Whether code that a path leads to has yet to be followed. If that is inside a table, the table ends there. */
+static bool claim(Walk *walk, uint64_t address)
+{
+    for (uint64_t at = address; walk_mark_at(walk, at) == MARK_TABLE; at++)
+        walk->marks.items[at - walk->code.start] = MARK_NONE;
+    return walk_mark_at(walk, address) == MARK_NONE;
+}
+
 static void note(Event *event, uint64_t address)
 {
     if (!event->found || address < event->address)
@@ -54,7 +75,7 @@ static void note_link(Walk *walk, uint64_t address, const State *state, Link bef
 
 static void queue(Walk *walk, Worklist *list, uint64_t address, const State *state)
 {
-    if (walk_mark_at(walk, address) == MARK_NONE && !worklist_push(list, address, state))
+    if (claim(walk, address) && !worklist_push(list, address, state))
         note(&walk->result.too_complex, address);
 }
 
@@ -183,7 +204,9 @@ static void follow_block(Walk *walk, uint64_t address, State state)
         code_decode(code, address, false, &carry, &instruction);
         const InstructionHead *is = &instruction.is;
         walk_mark(walk, address, is->length, MARK_CODE);
-        if (is->data_size)
+        if (is->data_size && is->has_table)
+            mark_table(walk, is->data, is->data_size);
+        else if (is->data_size)
             walk_mark(walk, is->data, is->data_size, MARK_DATA);
         walk->result.instructions++;
         walk->result.implausible = walk->result.implausible || is->unlikely || is->flow == FLOW_INVALID;
@@ -227,7 +250,7 @@ void walk_from(Walk *walk, uint64_t address, const State *state)
         state = worklist_pop(after_call ? &walk->returns : &walk->jumps, &address);
         if (!state)
             return;
-        if (walk_mark_at(walk, address) == MARK_NONE && !(after_call && next_is_other_function(walk, address)))
+        if (claim(walk, address) && !(after_call && next_is_other_function(walk, address)))
             follow_block(walk, address, *state);
     }
 }

@@ -4,7 +4,8 @@
 #include "check/flow/trace.h"
 #include "check/flow/worklist.h"
 
-typedef enum { MARK_NONE, MARK_CODE, MARK_DATA } Mark;
+/* MARK_TABLE is data by a guess, which a jump into it overrules. */
+typedef enum { MARK_NONE, MARK_CODE, MARK_DATA, MARK_TABLE } Mark;
 
 /* A state that code reached by no visible jump may start in. */
 typedef struct {

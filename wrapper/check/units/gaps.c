@@ -10,6 +10,9 @@
 #define CONVINCING_LENGTH 48
 #define FUNCTION_ALIGNMENT 16
 
+/* A trace costs as much as it spans, and in a large program tail calls go megabytes ahead. */
+#define UNSIZED_REACH ((uint64_t)256 << 10)
+
 /* A .cold part can hand its frame on to another. */
 #define INHERITANCE_ROUNDS 4
 #define EXIT_LIMIT 100000
@@ -110,7 +113,7 @@ static void search_gap(Search *search, const Gap *gap)
         uint64_t end = known_end(&binary->image, address);
         bool sized = end != 0;
         if (!sized)
-            end = next_start(search, address, gap->end);
+            end = next_start(search, address, address + UNSIZED_REACH);
         Unit unit = make_unit(binary, gap->region, address, end < gap->end ? end : gap->end);
         size_t calls = search->called.count, exits = search->exits.count;
         Trace result = run_trace(search, &unit, !sized);
