@@ -20,6 +20,19 @@ def test_plain_assembler_gets_no_flags_to_warn_of(compiler):
 
 
 @pytest.mark.parametrize("compiler", CLANGS)
+def test_clang_gets_no_flags_that_it_would_not_use(compiler):
+    need(compiler, "gfortran")
+    write("a.i", "int a;\n")
+    write("b.f90", "subroutine b\nend\n")
+    for arguments in (["-E", "a.i"], ["-M", "a.i"], ["-c", "b.f90"]):
+        assert run("fpcc", compiler, *arguments, env={"FPCC_LOG": "log"}).stderr == run(compiler, *arguments).stderr
+    (record,) = records()
+    assert (record["outcome"], record["added"]) == ("fallback", [])
+    assert "use gfortran" in record["reason"]
+    assert KEEP in flags(compiler, "-c", "a.i")
+
+
+@pytest.mark.parametrize("compiler", CLANGS)
 def test_flags_go_before_a_double_dash(compiler):
     need(compiler)
     write("args", f"-O2 -fomit-frame-pointer -- {CALL}")

@@ -71,9 +71,28 @@ static bool may_compile(const CommandLine *line)
     return line->source_count > 0;
 }
 
+static bool is_expanded(const Input *input)
+{
+    return input->type.kind == INPUT_EXPANDED;
+}
+
+static bool is_fortran(const Input *input)
+{
+    return input->type.language == LANGUAGE_FORTRAN;
+}
+
+static bool all_sources(const CommandLine *line, bool (*test)(const Input *))
+{
+    VECTOR_EACH (input, &line->inputs)
+        if (input_takes_flags(input) && !test(input))
+            return false;
+    return line->source_count > 0;
+}
+
 static const char *why_nothing_applies(const Config *config, const CommandLine *line, Plan *plan)
 {
-    if (line->stage == STAGE_QUERY || !line->inputs.count)
+    bool preprocesses_nothing = line->stage == STAGE_PREPROCESS && all_sources(line, is_expanded);
+    if (line->stage == STAGE_QUERY || !line->inputs.count || preprocesses_nothing)
         return "nothing is compiled";
     if (!may_compile(line))
         return command_line_language(line, LANGUAGE_C) ? "plain assembler takes no flags" : "nothing is compiled";
@@ -149,6 +168,11 @@ static void choose_frame_flags(const Config *config, const CommandLine *line, Pr
     if (omits && respect) {
         plan->left_alone = true;
         plan->reason = "the build asks to omit frame pointers, and explicit_omit is respect";
+        return;
+    }
+    if (plan->is_clang && wanted.count && all_sources(line, is_fortran)) {
+        plan->refused = true;
+        plan->reason = "Clang hands Fortran to gcc without its flags, so use gfortran or flang";
         return;
     }
     for (size_t i = 0; i < wanted.count; i++)
