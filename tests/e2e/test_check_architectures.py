@@ -181,6 +181,17 @@ def test_code_between_a_switchs_table_and_its_first_case_is_not_data(branch):
         assert verdicts(path) == {"switch": "frameless"}
 
 
+def test_a_table_whose_address_is_taken_first_is_data_to_its_end():
+    jump = "adr r3, 0f; ldr r2, [r3, r0, lsl #2]; add pc, r3, r2"
+    table = "0: .word " + ", ".join(f"1f-0b+{8 * case}" for case in range(80))
+    cases = "1: .rept 80; blx r1; pop {fp,pc}; .endr"
+    assemble("arm", switch=f".arm; push {{fp,lr}}; mov fp, sp; {jump}; {table}; {cases}")
+    link("arm", "a.o", "-nostdlib")
+    for path in ("a.so", "a.so.stripped"):
+        (function,) = check(path)["files"][0]["functions"]
+        assert (function["verdict"], function["size"]) == ("framed", 4 * 5 + 12 * 80)
+
+
 def test_big_endian_aarch64():
     run("fpcc", *driver("aarch64", "gcc"), "-mbig-endian", "-O2", "-c", INPUTS / "shapes.c")
     assert verdicts("shapes.o", status=0)["realigned"] == "framed"

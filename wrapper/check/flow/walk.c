@@ -34,7 +34,7 @@ static void mark_table(Walk *walk, uint64_t address, uint64_t guessed_size)
         return;
     }
     uint64_t size = 0;
-    while (size < guessed_size && walk_mark_at(walk, address + size) == MARK_NONE)
+    while (size < guessed_size && walk_mark_at(walk, address + size) != MARK_CODE)
         size++;
     walk_mark(walk, address, size, MARK_TABLE);
 }
