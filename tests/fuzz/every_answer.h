@@ -9,7 +9,7 @@ static inline void demand_every_answer(Binary *binary)
 {
     for (size_t i = 0; i < binary_function_count(binary); i++) {
         const Function *function = binary_function(binary, i);
-        if (verdict_passes(function->verdict) != (function->reason == NULL))
+        if (verdict_passes(function->verdict) != (function->reason == NULL) || function->size > INT32_MAX + UINT64_C(1))
             abort();
         binary_site(binary, function->address + function->size / 2);
         binary_starts_thread(binary, function->address);

@@ -94,6 +94,11 @@ static uint64_t known_end(const Image *image, uint64_t address)
     return extent && extent->address == address ? extent->end : 0;
 }
 
+static uint64_t end_within(const Gap *gap, uint64_t address, uint64_t size)
+{
+    return size < gap->end - address ? address + size : gap->end;
+}
+
 static void give_up(Binary *binary, const Gap *gap, uint64_t address)
 {
     Unit rest = make_unit(binary, gap->region, address, gap->end);
@@ -113,8 +118,8 @@ static void search_gap(Search *search, const Gap *gap)
         uint64_t end = known_end(&binary->image, address);
         bool sized = end != 0;
         if (!sized)
-            end = next_start(search, address, address + UNSIZED_REACH);
-        Unit unit = make_unit(binary, gap->region, address, end < gap->end ? end : gap->end);
+            end = next_start(search, address, end_within(gap, address, UNSIZED_REACH));
+        Unit unit = make_unit(binary, gap->region, address, end_within(gap, address, end - address));
         size_t calls = search->called.count, exits = search->exits.count;
         Trace result = run_trace(search, &unit, !sized);
         search->guessed = search->guessed || !sized;
