@@ -166,10 +166,11 @@ static int run(int argc, char **argv)
     }
     Request request = {.session = {.rate = 999, .allow = &config.allow}, .thresholds = {.min = 95, .min_judged = 50}};
     for (int option; (option = getopt_long(argc, argv, "+:" REPORT_LETTERS, OPTIONS, NULL)) != -1;) {
-        if (option >= OPTION_OWN && !take_option(option, &request, &config, &error))
-            return usage_error(&SAMPLE_COMMAND, "%s", error.message);
-        int status =
-            option < OPTION_OWN ? take_report_option(&SAMPLE_COMMAND, &request.report, option, argv) : KEEP_GOING;
+        int status = KEEP_GOING;
+        if (option < OPTION_OWN)
+            status = take_report_option(&SAMPLE_COMMAND, &request.report, option, argv);
+        else if (!take_option(option, &request, &config, &error))
+            status = usage_error(&SAMPLE_COMMAND, "%s", error.message);
         if (status != KEEP_GOING)
             return status;
     }

@@ -103,6 +103,13 @@ ByteSpan image_bytes_at(const Image *image, uint64_t address);
 
 const Symbol *image_symbol_at(const Image *image, uint64_t address);
 
+/* The range of `data` that holds the address, or NULL. */
+static inline const Range *image_data_at(const Image *image, uint64_t address)
+{
+    const Range *data = LAST_UP_TO(&image->data, address);
+    return data && address < data->end ? data : NULL;
+}
+
 /* The address of the code that a symbol's value or a function pointer stands for. */
 static inline uint64_t image_code_address(const Image *image, uint64_t value)
 {

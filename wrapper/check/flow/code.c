@@ -66,9 +66,9 @@ void code_decode(const Code *code, uint64_t address, bool flow_only, uint8_t *ca
 uint64_t code_skip_filler(const Code *code, uint64_t address)
 {
     while (address < code->end) {
-        const Range *data = LAST_UP_TO(&code->image->data, address);
+        const Range *data = image_data_at(code->image, address);
         size_t padding = code->arch->padding(code_bytes(code, address, code->end));
-        if (data && address < data->end)
+        if (data)
             address = data->end;
         else if (padding)
             address += padding;

@@ -28,8 +28,8 @@ void walk_mark(Walk *walk, uint64_t address, uint64_t size, Mark mark)
 
 static void mark_table(Walk *walk, uint64_t address, uint64_t guessed_size)
 {
-    const Range *named = LAST_UP_TO(&walk->code.image->data, address);
-    if (named && address < named->end) {
+    const Range *named = image_data_at(walk->code.image, address);
+    if (named) {
         walk_mark(walk, address, named->end - address, MARK_DATA);
         return;
     }
