@@ -47,6 +47,13 @@ def conda_python(version):
     return python
 
 
+def build_go(source, output, linker_flags):
+    """Go's cache lies among the tools, so that its runtime is compiled once."""
+    need("go")
+    env = {"GOCACHE": os.environ.get("GOCACHE", TOOLS / "go-cache"), "CGO_ENABLED": "0", "GOFLAGS": ""}
+    run("go", "build", f"-ldflags={linker_flags}", "-o", output, source, env=env)
+
+
 def write(path, text):
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,11 @@
 """The verdicts on x86-64, where the code is the compilers' and the assembler's real output."""
 
-import os
 import shutil
 import struct
 from pathlib import Path
 
 import pytest
-from harness import INPUTS, check, conda_python, need, run, verdicts, write
+from harness import INPUTS, build_go, check, conda_python, need, run, verdicts, write
 
 PASSING = {"framed", "leaf", "toolchain"}
 compilers = pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -211,12 +210,10 @@ def test_python_3_15_passes_stripped_or_not_and_3_13_fails():
     check(conda_python("3.13").resolve(), status=1)
 
 
-def test_go_keeps_frames_although_its_cfi_does_not_say_so(tmp_path_factory):
-    need("go")
+def test_go_keeps_frames_although_its_cfi_does_not_say_so():
     write(
         "main.go", "package main\n//go:noinline\nfunc work(n int) { println(make([]int, n)) }\nfunc main() { work(3) }"
     )
-    env = {"GOCACHE": os.environ.get("GOCACHE", tmp_path_factory.mktemp("go")), "CGO_ENABLED": "0", "GOFLAGS": ""}
     for flags in ("", "-s -w"):
-        run("go", "build", f"-ldflags={flags}", "-o", "a", "main.go", env=env)
+        build_go("main.go", "a", flags)
         assert verdicts("a", status=0)["main.work"] == "framed"

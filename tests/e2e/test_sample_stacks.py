@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import INPUTS, need, run
+from harness import INPUTS, build_go, need, run
 from sampling import FRAMES, MAIN, ROOT, SOURCES, TRUTH, both_backends, build_scenarios, programs, sample
 
 CULPRITS = {
@@ -69,10 +69,8 @@ def test_a_stripped_static_program_has_a_root_and_callbacks_do_not(backend, comp
 
 
 @pytest.mark.parametrize("flags", ["", "-s -w"])
-def test_go(flags, tmp_path_factory):
-    need("go")
-    environment = {"GOCACHE": tmp_path_factory.getbasetemp() / "go", "CGO_ENABLED": "0", "GOFLAGS": ""}
-    run("go", "build", f"-ldflags={flags}", "-o", "program", SOURCES / "spin.go", env=environment)
+def test_go(flags):
+    build_go(SOURCES / "spin.go", "program", flags)
     result = sample("--dwarf", "./program", env={"GODEBUG": "asyncpreemptoff=1"}, status=0)
     result.assert_stacks(r"runtime\.goexit(\.abi0)?;runtime\.main;main\.main;main\.spin", landing=r"main\.spin")
 
