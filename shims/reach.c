@@ -83,18 +83,30 @@ static bool is_under_installer(void)
            env_value("PEP517_BUILD_BACKEND") || env_value("UV_INTERNAL__BUILD_DIR");
 }
 
+/* False if PATH has no throwaway environment. */
+static bool link_into_throwaway(const char *entries)
+{
+    bool may_have_one = false;
+    for (size_t i = 0; i < COUNT_OF(THROWAWAYS); i++)
+        may_have_one |= memmem(entries, strlen(entries), THROWAWAYS[i], strlen(THROWAWAYS[i])) != NULL;
+    AUTO_STRLIST path = {0};
+    if (may_have_one)
+        strlist_add_split(&path, entries, ":");
+    for (size_t i = 0; i < path.count; i++) {
+        if (throwaway_length(path.items[i]) && text_ends_with(path.items[i], "/bin")) {
+            link_names(&path, path.items[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *reach_other_languages(void)
 {
     if (env_value(RUN_LOG_VARIABLE))
         return NULL;
-    AUTO_STRLIST path = {0};
-    strlist_add_split(&path, env_value("PATH") ? env_value("PATH") : "", ":");
-    bool isolated = false;
-    for (size_t i = 0; i < path.count && !isolated; i++) {
-        isolated = throwaway_length(path.items[i]) && text_ends_with(path.items[i], "/bin");
-        if (isolated)
-            link_names(&path, path.items[i]);
-    }
+    const char *entries = env_value("PATH");
+    bool isolated = entries && link_into_throwaway(entries);
     if (!(isolated || is_under_installer()) || !cxx_misses_shim())
         return NULL;
     return "CC=fpcc does not reach the C++ compiler of this build, so any C++ in it gets no frame pointers. Set "

@@ -72,6 +72,22 @@ static _Noreturn void give_up(int channel)
     _exit(127);
 }
 
+/* By way of copies, since one stream's source may be another's place. */
+static bool redirect_streams(const ChildSpec *spec)
+{
+    int sources[] = {spec->input, spec->output, spec->errors};
+    for (int stream = 0; stream < 3; stream++) {
+        if (sources[stream] == CHILD_INHERITS)
+            continue;
+        int source = sources[stream] == CHILD_DEV_NULL ? open("/dev/null", O_RDWR | O_CLOEXEC) : sources[stream];
+        sources[stream] = source > STDERR_FILENO ? source : fcntl(source, F_DUPFD_CLOEXEC, 3);
+    }
+    for (int stream = 0; stream < 3; stream++)
+        if (sources[stream] != CHILD_INHERITS && dup2(sources[stream], stream) < 0)
+            return false;
+    return true;
+}
+
 static _Noreturn void become_program(const ChildSpec *spec, const sigset_t *mask, int channel)
 {
     if (!spec->helper)
@@ -113,7 +129,7 @@ static pid_t start_below_keeper(const ChildSpec *spec, const sigset_t *mask, int
     return program;
 }
 
-/* Here the heap is fpcc's own. All that goes beyond a plain exec may use it, and so happens in a copy. */
+/* Here the heap and the descriptors are fpcc's own. All that goes beyond a plain exec happens in a copy. */
 static pid_t start_below_shared_keeper(const ChildSpec *spec, const sigset_t *mask, int channel)
 {
     volatile bool failed = false;
@@ -121,7 +137,7 @@ static pid_t start_below_shared_keeper(const ChildSpec *spec, const sigset_t *ma
     if (program == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); // NOLINT(clang-analyzer-unix.Vfork)
         sigprocmask(SIG_SETMASK, mask, NULL);
-        if (strchr(spec->argv[0], '/'))
+        if (strchr(spec->argv[0], '/') && redirect_streams(spec))
             execv(spec->argv[0], spec->argv);
         failed = true;
         _exit(127);
@@ -130,6 +146,8 @@ static pid_t start_below_shared_keeper(const ChildSpec *spec, const sigset_t *ma
         reap(program);
     if (failed && (program = fork()) == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (!redirect_streams(spec))
+            give_up(channel);
         become_program(spec, mask, channel);
     }
     return program;
@@ -168,22 +186,6 @@ static int keep(const ChildSpec *spec, const sigset_t *mask, int channel, pid_t 
     if (signalled || WIFSIGNALED(status))
         end_orphans();
     return status;
-}
-
-/* By way of copies, since one stream's source may be another's place. */
-static bool redirect_streams(const ChildSpec *spec)
-{
-    int sources[] = {spec->input, spec->output, spec->errors};
-    for (int stream = 0; stream < 3; stream++) {
-        if (sources[stream] == CHILD_INHERITS)
-            continue;
-        int source = sources[stream] == CHILD_DEV_NULL ? open("/dev/null", O_RDWR | O_CLOEXEC) : sources[stream];
-        sources[stream] = source > STDERR_FILENO ? source : fcntl(source, F_DUPFD_CLOEXEC, 3);
-    }
-    for (int stream = 0; stream < 3; stream++)
-        if (sources[stream] != CHILD_INHERITS && dup2(sources[stream], stream) < 0)
-            return false;
-    return true;
 }
 
 static _Noreturn void become_child(const ChildSpec *spec, const sigset_t *mask, int channel, pid_t parent)
@@ -300,20 +302,10 @@ int child_take_signals(Child *child)
     return last;
 }
 
-/* False at the end of the stream. Not inlined, so that a quiet child costs no page of stack. */
-__attribute__((noinline)) static bool read_some(int fd, StrBuf *into)
-{
-    char chunk[65536];
-    ssize_t length = read(fd, chunk, sizeof chunk);
-    if (length > 0)
-        strbuf_add_bytes(into, chunk, (size_t)length);
-    return length > 0;
-}
-
 static void read_ready_streams(struct pollfd *waits, const ChildWatch *watch)
 {
     for (size_t i = 0; i < COUNT_OF(watch->streams); i++)
-        if (waits[i].revents && !(waits[i].revents & POLLIN && read_some(waits[i].fd, watch->streams[i].into)))
+        if (waits[i].revents && !(waits[i].revents & POLLIN && strbuf_read(watch->streams[i].into, waits[i].fd) > 0))
             waits[i].fd = -1;
 }
 
@@ -385,8 +377,6 @@ typedef struct {
 static int run_shared_keeper(void *context)
 {
     SharedKeeper *keeper = context;
-    if (!redirect_streams(keeper->spec))
-        return 127;
     keeper->status = keep(keeper->spec, keeper->mask, -1, keeper->parent, true);
     return 0;
 }
@@ -402,7 +392,8 @@ static bool run_sharing_memory(Child *child, const ChildSpec *spec, const ChildW
     *child = (Child){.signals = -1, .channel = -1};
     signal(SIGCHLD, SIG_DFL);
     SharedKeeper keeper = {spec, &child->old_mask, getpid(), 0};
-    child->pid = catch_signals(child) ? clone(run_shared_keeper, stack + stack_bytes, CLONE_VM | SIGCHLD, &keeper) : -1;
+    int sharing = CLONE_VM | CLONE_FS | CLONE_FILES;
+    child->pid = catch_signals(child) ? clone(run_shared_keeper, stack + stack_bytes, sharing | SIGCHLD, &keeper) : -1;
     if (child->pid > 0)
         child_wait(child, watch);
     child_finish(child);

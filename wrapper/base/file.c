@@ -12,9 +12,8 @@
 
 bool fd_read_all(int fd, size_t limit, StrBuf *contents, Error *error)
 {
-    char chunk[16384];
     for (size_t total = 0;;) {
-        ssize_t got = read(fd, chunk, sizeof chunk);
+        ssize_t got = strbuf_read(contents, fd);
         if (got == 0)
             return true;
         if (got < 0) {
@@ -25,7 +24,6 @@ bool fd_read_all(int fd, size_t limit, StrBuf *contents, Error *error)
         total += (size_t)got;
         if (total > limit)
             return error_set(error, ERROR_LIMIT, "larger than the limit of %zu bytes", limit);
-        strbuf_add_bytes(contents, chunk, (size_t)got);
     }
 }
 

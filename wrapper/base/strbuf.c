@@ -1,10 +1,11 @@
 #include "base/strbuf.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/vector.h"
+
+#define LEAST_READ 512
 
 /* Grows the string by `length` bytes and returns where they go. */
 static char *extend(StrBuf *buffer, size_t length)
@@ -35,14 +36,16 @@ void strbuf_add_char(StrBuf *buffer, char character)
 
 void strbuf_printf(StrBuf *buffer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        out_of_memory();
-    strbuf_add_bytes(buffer, text, (size_t)length);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+    strbuf_add(buffer, text);
+}
+
+ssize_t strbuf_read(StrBuf *buffer, int fd)
+{
+    buffer->data = vector_reserve(buffer->data, &buffer->capacity, buffer->length + LEAST_READ + 1, 1);
+    ssize_t got = read(fd, buffer->data + buffer->length, buffer->capacity - buffer->length - 1);
+    extend(buffer, got > 0 ? (size_t)got : 0);
+    return got;
 }
 
 void strbuf_clear(StrBuf *buffer)

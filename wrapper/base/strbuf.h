@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/memory.h"
 
@@ -16,6 +17,9 @@ void strbuf_add(StrBuf *buffer, const char *text);
 void strbuf_add_char(StrBuf *buffer, char character);
 void strbuf_printf(StrBuf *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void strbuf_clear(StrBuf *buffer);
+
+/* Adds what one read gives, and returns what it returned. */
+ssize_t strbuf_read(StrBuf *buffer, int fd);
 
 /* The contents; never NULL. */
 const char *strbuf_text(const StrBuf *buffer);

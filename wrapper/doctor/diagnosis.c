@@ -1,8 +1,5 @@
 #include "doctor/diagnosis.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/shell.h"
 
 #define NAMES_SHOWN 4
@@ -13,28 +10,17 @@ const char *health_name(Health health)
     return names[health];
 }
 
-/* The text of a variadic function's format and the arguments after it. */
-#define FORMATTED(format)                                                                                              \
-    ({                                                                                                                 \
-        va_list arguments_;                                                                                            \
-        va_start(arguments_, format);                                                                                  \
-        char *text_;                                                                                                   \
-        if (vasprintf(&text_, format, arguments_) < 0)                                                                 \
-            out_of_memory();                                                                                           \
-        va_end(arguments_);                                                                                            \
-        text_;                                                                                                         \
-    })
-
 Observation *observe(Diagnosis *diagnosis, Health health, const char *topic, const char *subject, const char *format,
                      ...)
 {
-    VECTOR_PUSH(&diagnosis->observations, (Observation){health, topic, xstrdup(subject), FORMATTED(format), NULL});
+    VECTOR_PUSH(&diagnosis->observations,
+                (Observation){health, topic, xstrdup(subject), FORMAT_ARGUMENTS(format), NULL});
     return &diagnosis->observations.items[diagnosis->observations.count - 1];
 }
 
 DoctorStep *prescribe(Diagnosis *diagnosis, const char *command, const char *purpose_format, ...)
 {
-    DoctorStep step = {.purpose = FORMATTED(purpose_format), .command = xstrdup(command), .runnable = true};
+    DoctorStep step = {.purpose = FORMAT_ARGUMENTS(purpose_format), .command = xstrdup(command), .runnable = true};
     VECTOR_PUSH(&diagnosis->steps, step);
     return &diagnosis->steps.items[diagnosis->steps.count - 1];
 }
@@ -49,7 +35,7 @@ DoctorStep *prescribe_recipe(Diagnosis *diagnosis, StrList argv, const char *pur
 void advise(Observation *observation, const char *format, ...)
 {
     free(observation->remedy);
-    observation->remedy = FORMATTED(format);
+    observation->remedy = FORMAT_ARGUMENTS(format);
 }
 
 size_t diagnosis_count(const Diagnosis *diagnosis, Health health)

@@ -1,8 +1,6 @@
 #include "rebuild/step.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 RebuildStep rebuild_step_new(RebuildKind kind, const char *name, const char *version)
 {
@@ -11,13 +9,7 @@ RebuildStep rebuild_step_new(RebuildKind kind, const char *name, const char *ver
 
 bool rebuild_step_stop(RebuildStep *step, RebuildStatus status, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *reason;
-    int length = vasprintf(&reason, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        out_of_memory();
+    char *reason = FORMAT_ARGUMENTS(format);
     free(step->reason);
     step->reason = reason;
     step->status = status;

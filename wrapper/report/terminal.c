@@ -1,6 +1,5 @@
 #include "report/terminal.h"
 
-#include <stdarg.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -22,22 +21,11 @@ bool terminal_redraws(void)
     return takes_escapes(stderr);
 }
 
-__attribute__((format(printf, 1, 0))) static char *formatted(const char *format, va_list arguments)
-{
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        out_of_memory();
-    return text;
-}
-
 void print_styled(FILE *out, Style style, const char *format, ...)
 {
     static const char *const codes[] = {
         [STYLE_BOLD] = "1", [STYLE_DIM] = "2", [STYLE_GOOD] = "32", [STYLE_WARNING] = "33", [STYLE_BAD] = "1;31"};
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = formatted(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
 
     size_t leading = strspn(format, "\n");
     const char *trailing = format + strlen(format);
@@ -53,9 +41,6 @@ void print_styled(FILE *out, Style style, const char *format, ...)
 
 void print_error(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = formatted(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
     print_plain(stderr, "fpcc: %s\n", text);
 }
