@@ -42,17 +42,18 @@ static void compare(Trial *trial, const Arch *arch)
     Encoded encoded = {{trial->bytes, sizeof trial->bytes}, 0, &(uint8_t){0}};
     Instruction common = {.is.address = 0x1000}, any = common;
     bool is_common = x86_decode_common(arch, &encoded, &common);
-    size_t skimmed = arch->hints->skim(encoded.bytes, 1, true);
-    if (!is_common && !skimmed)
+    bool is_skimmed = arch->hints->skim(encoded.bytes, true);
+    if (!is_common && !is_skimmed)
         return;
     x86_decode_any(arch, &encoded, &any);
     if (any.is.flow == FLOW_INVALID) {
-        trial->lenient += is_common;
+        trial->lenient += is_common || is_skimmed;
         return;
     }
     trial->compared++;
+    size_t skimmed = arch->hints->skim(span_slice(encoded.bytes, 0, any.is.length), true);
     if ((!is_common || same_effects(&common, &any)) &&
-        (!skimmed || (skimmed == any.is.length && !touches_frame_or_calls(arch, &any))))
+        (!is_skimmed || (skimmed == any.is.length && !touches_frame_or_calls(arch, &any))))
         return;
     for (size_t i = 0; i < any.is.length; i++)
         fprintf(stderr, "%02x ", trial->bytes[i]);

@@ -37,6 +37,14 @@ static inline bool span_starts_with(ByteSpan span, const void *prefix, size_t le
     return span.data && prefix && span.size >= length && memcmp(span.data, prefix, length) == 0;
 }
 
+/* Starts to load up to `size` bytes from `offset` on. GCC drops the calls of a function that does only this. */
+#define SPAN_PREFETCH(span, offset, size_wanted) \
+    do { \
+        ByteSpan ahead_ = span_from(span, offset); \
+        for (size_t line_ = 0; line_ < (size_wanted) && line_ < ahead_.size; line_ += 64) \
+            __builtin_prefetch(ahead_.data + line_); \
+    } while (0)
+
 /* The string at `offset`, or NULL unless it ends inside the span. */
 static inline const char *span_string(ByteSpan span, uint64_t offset)
 {

@@ -14,7 +14,7 @@ static inline bool text_equal(const char *a, const char *b)
 static inline const char *text_after(const char *text, const char *prefix)
 {
     size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+    return (!length || *text == *prefix) && strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
 static inline bool text_starts_with(const char *text, const char *prefix)

@@ -11,6 +11,7 @@
 
 /* Functions are mostly asked for in order. */
 #define PREFETCH_DISTANCE 2
+#define PREFETCH_SIZE 256
 
 struct Binary {
     BinaryProgram program;
@@ -100,8 +101,12 @@ static const Function *judged(const Binary *binary, Unit *unit)
 const Function *binary_function(Binary *binary, size_t index)
 {
     Unit *unit = &binary->program.units.items[index];
-    if (!unit->judged && index + PREFETCH_DISTANCE < binary->program.units.count)
-        prefetch_unit(unit + PREFETCH_DISTANCE);
+    if (!unit->judged && index + PREFETCH_DISTANCE < binary->program.units.count) {
+        /* Another thread may own this one, so only what never changes is read. */
+        const Unit *later = unit + PREFETCH_DISTANCE;
+        SPAN_PREFETCH(later->region->bytes, later->address - later->region->address, PREFETCH_SIZE);
+        SPAN_PREFETCH(later->fde ? later->fde->program : (ByteSpan){0}, 0, 1);
+    }
     return judged(binary, unit);
 }
 

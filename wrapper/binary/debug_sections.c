@@ -21,12 +21,12 @@ static bool is_named(const char *name, const char *suffix)
     return rest && text_equal(rest, suffix);
 }
 
-bool debug_section_is_usable(ByteSpan image, const char *suffix)
+DebugUse debug_section_use(ByteSpan image, const char *suffix)
 {
     elf_version(EV_CURRENT);
     Elf *elf = image.size ? elf_memory((char *)image.data, image.size) : NULL;
     uint64_t room = EXPANSION_BASE + 10 * (uint64_t)image.size;
-    bool found = false, fits = true;
+    bool found = false, fits = true, is_compressed = false;
     size_t names;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; fits && (section = elf_nextscn(elf, section));) {
@@ -37,9 +37,12 @@ bool debug_section_is_usable(ByteSpan image, const char *suffix)
             continue;
         found |= is_named(name, suffix);
         uint64_t size = full_size(section, &header, name, image);
+        is_compressed |= header.sh_flags & SHF_COMPRESSED || text_starts_with(name, ".z");
         fits = size <= room;
         room -= fits ? size : 0;
     }
+    GElf_Ehdr file;
+    bool is_linked = gelf_getehdr(elf, &file) && file.e_type != ET_REL;
     elf_end(elf);
-    return found && fits;
+    return !found || !fits ? DEBUG_UNUSABLE : is_linked && !is_compressed ? DEBUG_AS_IT_IS : DEBUG_IN_A_COPY;
 }

@@ -3,5 +3,11 @@
 
 #include "base/reader.h"
 
-/* Whether the image has .debug_SUFFIX, and its sections inflate to a sane size. Even then, give libdw a copy. */
-bool debug_section_is_usable(ByteSpan image, const char *suffix);
+typedef enum {
+    DEBUG_UNUSABLE,  /* the image lacks the section, or its sections inflate past a sane size */
+    DEBUG_IN_A_COPY, /* there is something to inflate or to relocate */
+    DEBUG_AS_IT_IS,
+} DebugUse;
+
+/* How libdw may read .debug_SUFFIX. */
+DebugUse debug_section_use(ByteSpan image, const char *suffix);

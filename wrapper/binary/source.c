@@ -19,7 +19,9 @@ typedef struct {
 } SourceRange;
 
 struct Sources {
-    Dwfl *session;
+    Dwfl *session; /* for a copy; or else: */
+    Elf *in_place;
+    Dwarf *dwarf;
     Elf *relocatable; /* whose sections libdwfl has given addresses; NULL for a linked file */
     VECTOR(SourceRange) ranges;
 };
@@ -74,17 +76,29 @@ static void read_ranges(Sources *sources, Dwarf *dwarf)
     VECTOR_SORT(&sources->ranges, by_start);
 }
 
-Sources *sources_open(ByteSpan image)
+static Dwarf *open_copy(Sources *sources, ByteSpan image)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = no_other_files,
                                              .section_address = dwfl_offline_section_address};
-    if (!debug_section_is_usable(image, "info"))
-        return NULL;
-    Sources *sources = xcalloc(1, sizeof *sources);
     sources->session = dwfl_begin(&callbacks);
     Dwfl_Module *module = sources->session ? report_image(sources->session, image) : NULL;
     Dwarf_Addr bias;
-    Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+    return dwfl_module_getdwarf(module, &bias);
+}
+
+static Dwarf *open_in_place(Sources *sources, ByteSpan image)
+{
+    sources->in_place = elf_memory((char *)image.data, image.size);
+    return sources->dwarf = sources->in_place ? dwarf_begin_elf(sources->in_place, DWARF_C_READ, NULL) : NULL;
+}
+
+Sources *sources_open(ByteSpan image)
+{
+    DebugUse use = debug_section_use(image, "info");
+    if (use == DEBUG_UNUSABLE)
+        return NULL;
+    Sources *sources = xcalloc(1, sizeof *sources);
+    Dwarf *dwarf = (use == DEBUG_AS_IT_IS ? open_in_place : open_copy)(sources, image);
     if (!dwarf) {
         sources_close(sources);
         return NULL;
@@ -101,6 +115,8 @@ void sources_close(Sources *sources)
     if (!sources)
         return;
     dwfl_end(sources->session);
+    dwarf_end(sources->dwarf);
+    elf_end(sources->in_place);
     vector_free(&sources->ranges);
     free(sources);
 }

@@ -54,28 +54,34 @@ static void count_finding(Tally *tally, const Finding *finding)
     }
 }
 
-/* The worst are kept for each cause and prebuilt library, since each has its own remedy. */
-static void keep_if_among_worst(FileResult *file, const Finding *finding)
+/* For each cause and prebuilt library, since each has its own remedy: the place of the mildest finding that is kept. */
+typedef struct {
+    size_t of[CAUSE_COUNT][PREBUILT_COUNT];
+} Mildest;
+
+static void keep_if_among_worst(FileResult *file, const Finding *finding, Mildest *places)
 {
     const Function *function = &finding->function;
+    size_t *mildest = &places->of[function->cause][function->library];
     if (tally_failing_by(&file->tally, function->cause, function->library) <= WORST_PER_CAUSE) {
+        *mildest = file->findings.count;
         VECTOR_PUSH(&file->findings, *finding);
+    } else if (finding_compare(finding, &file->findings.items[*mildest]) < 0) {
+        file->findings.items[*mildest] = *finding;
+    } else {
         return;
     }
-    Finding *mildest = NULL;
     VECTOR_EACH (kept, &file->findings)
         if (finding_is_caused_by(kept, function->cause, function->library) &&
-            (!mildest || finding_compare(kept, mildest) > 0))
-            mildest = kept;
-    if (mildest && finding_compare(finding, mildest) < 0)
-        *mildest = *finding;
+            finding_compare(kept, &file->findings.items[*mildest]) > 0)
+            *mildest = (size_t)(kept - file->findings.items);
 }
 
-static void keep(FileResult *file, const Finding *finding, Keep which)
+static void keep(FileResult *file, const Finding *finding, Keep which, Mildest *mildest)
 {
     if (which == KEEP_WORST) {
         if (finding_fails(finding))
-            keep_if_among_worst(file, finding);
+            keep_if_among_worst(file, finding, mildest);
     } else if (which == KEEP_ALL || !verdict_passes(finding->function.verdict)) {
         VECTOR_PUSH(&file->findings, *finding);
     }
@@ -96,6 +102,7 @@ static void collect(FileResult *file, Binary *binary, const ScanOptions *options
     allowance_count_unnamed(&allowance, binary);
     file->unnamed = allowance.unnamed;
     file->unnamed_limit = allowance.unnamed_limit;
+    Mildest mildest = {0};
     for (size_t i = 0; i < binary_function_count(binary); i++) {
         Finding finding = {.function = *binary_function(binary, i)};
         Function *function = &finding.function;
@@ -109,7 +116,7 @@ static void collect(FileResult *file, Binary *binary, const ScanOptions *options
         file->lacks_names |= options->advise_on_names && finding_fails(&finding) && function_is_unnamed(function);
         file->is_bitcode |= function->cause == CAUSE_BITCODE;
         count_finding(&file->tally, &finding);
-        keep(file, &finding, options->keep);
+        keep(file, &finding, options->keep, &mildest);
     }
     VECTOR_EACH (finding, &file->findings)
         if (sources && !verdict_passes(finding->function.verdict))

@@ -176,10 +176,23 @@ static const Package *find_claim(Owners *owners, const char *path)
     return package;
 }
 
+/* As realpath, which asks the kernel about every part of a path, though most files share their directories. */
+static char *resolve(Owners *owners, const char *absolute)
+{
+    struct stat status;
+    if (lstat(absolute, &status) != 0 || !S_ISREG(status.st_mode))
+        return realpath(absolute, NULL);
+    AUTO_FREE char *directory = path_parent(absolute);
+    void **slot = hashmap_slot(&owners->real_directories, directory, strlen(directory));
+    if (!*slot)
+        *slot = realpath(directory, NULL);
+    return *slot ? path_join(*slot, path_base(absolute)) : NULL;
+}
+
 const Package *owners_find(Owners *owners, const char *path)
 {
     AUTO_FREE char *absolute = path_absolute(path);
-    AUTO_FREE char *resolved = realpath(path, NULL);
+    AUTO_FREE char *resolved = resolve(owners, absolute);
     const char *real = resolved ? resolved : absolute;
     const Package *package = find_claim(owners, absolute);
     if (!package)
@@ -270,6 +283,7 @@ void owners_free(Owners *owners)
     vector_free(&owners->packages);
     hashmap_free(&owners->by_path, NULL);
     hashmap_free(&owners->sites, NULL);
+    hashmap_free(&owners->real_directories, free);
     hashmap_free(&owners->identified, NULL);
     dpkg_free(&owners->dpkg);
 }

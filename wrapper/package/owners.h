@@ -11,6 +11,7 @@ typedef struct {
     HashMap by_path;    /* an absolute file or directory -> Package */
     HashMap sites;      /* the directories whose distributions have been read */
     HashMap identified; /* an inode and a path -> the answer of owners_identify */
+    HashMap real_directories;
     DpkgDatabase dpkg;
     VECTOR(Package *) packages;
 } Owners;

@@ -39,11 +39,8 @@ typedef struct {
 
 /* Quick looks at code, which let CFI stand in for a trace. */
 typedef struct {
-    /*
-     * Passes over instructions that surely leave the frame register alone. Returns the offset of the first other one,
-     * or of the first at or past `limit`.
-     */
-    size_t (*skim)(ByteSpan code, size_t limit, bool stop_at_calls);
+    /* The size of the whole instructions at the start of `code` that surely leave the frame register alone. */
+    size_t (*skim)(ByteSpan code, bool stop_at_calls);
     /* The n of an operand n(base, index, 4 or 8) in the first instruction, which may locate a table; else 0. */
     int64_t (*table_displacement)(ByteSpan code);
     /* Whether a function that uses the stack starts here. */

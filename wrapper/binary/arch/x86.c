@@ -6,6 +6,7 @@
 
 #include "binary/arch/x86_bytes.h"
 #include "binary/arch/x86_common.h"
+#include "binary/arch/x86_skim.h"
 
 typedef struct {
     const Arch *arch;

@@ -1,7 +1,5 @@
 #include "binary/arch/x86_common.h"
 
-#include <pthread.h>
-
 #include "binary/arch/x86_forms.h"
 
 /* With this many bytes in hand, no read below needs a check of its own. */
@@ -11,15 +9,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
-enum { ARPL = 0x63 }; /* which in 64 bits became a move */
-enum { NARROWS = 1, REPEATS = 2, OWN_SEGMENT = 4, IGNORED = 8, OPENS_VECTOR = 16 };
-enum { AX = 0, DX = 2, SP = 4, BP = 5 }; /* as instructions number them */
-
-static const uint8_t PREFIXES[256] = {
-    [0x66] = NARROWS, [0xf2] = REPEATS, [0xf3] = REPEATS,      [0x64] = OWN_SEGMENT,  [0x65] = OWN_SEGMENT,
-    [0x2e] = IGNORED, [0x3e] = IGNORED, [0x62] = OPENS_VECTOR, [0xc4] = OPENS_VECTOR, [0xc5] = OPENS_VECTOR,
-};
+enum { AX = 0, DX = 2 }; /* as instructions number them */
 
 /* Where the parts of an instruction are. */
 typedef struct {
@@ -32,13 +22,6 @@ typedef struct {
     const uint8_t *immediate;
     const uint8_t *end;
 } X86Shape;
-
-/* The size of a ModRM byte with its SIB byte and displacement. */
-#define BY_RM(size, with_bp) size, size, size, size, (size) + 1, with_bp, size, size
-#define BY_REG(...)                                                                                                    \
-    __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
-static const uint8_t OPERAND_SIZES[256] = {BY_REG(BY_RM(1, 5)), BY_REG(BY_RM(2, 2)), BY_REG(BY_RM(5, 5)),
-                                           BY_REG(1, 1, 1, 1, 1, 1, 1, 1)};
 
 INLINE uint64_t word_at(const uint8_t *at)
 {
@@ -62,8 +45,8 @@ INLINE void measure_operands(X86Shape *shape, const uint8_t *opcode, uint64_t wo
     shape->modrm = (uint8_t)(word >> 8);
     shape->sib = (uint8_t)(word >> 16);
     shape->operands = opcode + 1;
-    unsigned has_no_base = (word & 0x07c700) == (BP << 16 | SP << 8);
-    shape->immediate = shape->operands + ((OPERAND_SIZES[shape->modrm] + 4 * has_no_base) & -shape->has_modrm);
+    unsigned has_no_base = (word & 0x07c700) == (X86_BP << 16 | X86_SP << 8);
+    shape->immediate = shape->operands + ((X86_OPERAND_SIZES[shape->modrm] + 4 * has_no_base) & -shape->has_modrm);
     shape->end = shape->immediate + shape->immediate_size;
 }
 
@@ -83,11 +66,11 @@ INLINE bool measure(const uint8_t *start, bool is_64_bit, X86Shape *shape)
 {
     const uint8_t *at = start;
     shape->prefixes = 0;
-    if (__builtin_expect(PREFIXES[*at], 0)) {
-        if (PREFIXES[*at] == OPENS_VECTOR)
+    if (__builtin_expect(X86_PREFIXES[*at], 0)) {
+        if (X86_PREFIXES[*at] == X86_OPENS_VECTOR)
             return is_64_bit && measure_vector(at, shape);
-        for (; PREFIXES[*at] & ~OPENS_VECTOR && at < start + PREFIX_LIMIT; at++)
-            shape->prefixes |= PREFIXES[*at];
+        for (; X86_PREFIXES[*at] & ~X86_OPENS_VECTOR && at < start + PREFIX_LIMIT; at++)
+            shape->prefixes |= X86_PREFIXES[*at];
     }
     uint64_t word = word_at(at);
     unsigned has_rex = is_64_bit & ((word & 0xf0) == 0x40);
@@ -105,18 +88,18 @@ INLINE bool measure(const uint8_t *start, bool is_64_bit, X86Shape *shape)
             return false;
         word = word_at(++at);
     }
-    if (!is_64_bit && !escaped && *at == ARPL)
+    if (!is_64_bit && !escaped && *at == X86_ARPL)
         return false;
     measure_operands(shape, at, word);
     bool is_wide = shape->rex & REX_W;
     if (__builtin_expect(shape->prefixes | ((shape->kind == X86_CONSTANT_TO_LOW) & is_wide), 0)) {
         if (is_wide && shape->kind == X86_CONSTANT_TO_LOW)
             shape->end += 4;
-        else if (!is_wide && shape->prefixes & NARROWS && shape->immediate_size == 4)
+        else if (!is_wide && shape->prefixes & X86_NARROWS && shape->immediate_size == 4)
             shape->end -= 2;
-        bool has_two_segments = shape->prefixes & OWN_SEGMENT && shape->prefixes & IGNORED;
+        bool has_two_segments = shape->prefixes & X86_OWN_SEGMENT && shape->prefixes & X86_IGNORED;
         return shape->end - start <= LONGEST_INSTRUCTION && !has_two_segments &&
-               !(shape->prefixes & NARROWS && shape->kind >= X86_PUSH);
+               !(shape->prefixes & X86_NARROWS && shape->kind >= X86_PUSH);
     }
     return true;
 }
@@ -141,76 +124,6 @@ INLINE bool rm_is_register(const X86Shape *shape)
     return shape->modrm >= 0xc0;
 }
 
-INLINE unsigned traits_naming_bp(const X86Shape *shape)
-{
-    return (reg_field(shape) == BP) * X86_WRITES_REG |
-           ((rm_field(shape) == BP) & rm_is_register(shape)) * X86_WRITES_RM |
-           (low_field(shape) == BP) * X86_WRITES_LOW;
-}
-
-/*
- * A skim looks up most instructions at once, by their opcode and the next byte. The low half of a glance is the length
- * from the opcode on, and the high half its reasons to stop, two of which a REX bit in the same place takes back.
- */
-enum { STOP_UNLESS_B = REX_B, STOP_IF_CALLS_MATTER = 2, STOP_UNLESS_R = REX_R, STOP_TO_MEASURE = 8 };
-static uint8_t glances[512 * 256];
-
-static void fill_glances(void)
-{
-    for (unsigned opcode = 0; opcode < 512; opcode++) {
-        for (unsigned modrm = 0; modrm < 256; modrm++) {
-            X86Shape shape = {.opcode = opcode & 0xff, .modrm = modrm};
-            set_form(&shape, x86_forms[opcode][modrm >> 3 & 7]);
-            unsigned traits = shape.traits, bp = traits & traits_naming_bp(&shape);
-            bool varies = shape.kind == X86_CONSTANT_TO_LOW || (shape.has_modrm && (modrm & 0xc7) == SP);
-            unsigned stops = (bp & X86_WRITES_REG ? STOP_UNLESS_R : 0) | (bp & ~X86_WRITES_REG ? STOP_UNLESS_B : 0) |
-                             (traits & X86_CALLS ? STOP_IF_CALLS_MATTER : 0) |
-                             (varies || traits & X86_NOTABLE ? STOP_TO_MEASURE : 0);
-            unsigned length = 1 + (shape.has_modrm ? OPERAND_SIZES[modrm] : 0) + shape.immediate_size;
-            glances[opcode << 8 | modrm] = (uint8_t)(stops << 4 | length);
-        }
-    }
-}
-
-INLINE size_t skim(ByteSpan code, size_t limit, bool stop_at_calls, bool is_64_bit)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (code.size < BYTES_NEEDED)
-        return 0;
-    pthread_once(&once, fill_glances);
-    const uint8_t *at = code.data, *end = at + (limit < code.size - BYTES_NEEDED ? limit : code.size - BYTES_NEEDED);
-    unsigned stops = (0xf & ~(stop_at_calls ? 0 : STOP_IF_CALLS_MATTER)) << 4;
-    unsigned stopping_traits = X86_NOTABLE | (stop_at_calls ? X86_CALLS : 0);
-    while (at < end) {
-        uint64_t word = word_at(at);
-        unsigned has_rex = is_64_bit & ((word & 0xf0) == 0x40), taken_back = word & (REX_B | REX_R) & -has_rex;
-        word = has_rex ? word >> 8 : word;
-        unsigned escaped = (word & 0xff) == 0x0f;
-        unsigned glance = glances[escaped << 16 | __builtin_bswap16((uint16_t)(word >> 8 * escaped))];
-        if (!is_64_bit && (word & 0xff) == ARPL)
-            break;
-        if (__builtin_expect(!(glance & stops & ~(taken_back << 4)), 1)) {
-            at += has_rex + escaped + (glance & 0xf);
-            continue;
-        }
-        X86Shape shape;
-        if (!measure(at, is_64_bit, &shape) || shape.traits & (stopping_traits | traits_naming_bp(&shape)))
-            break;
-        at = shape.end;
-    }
-    return (size_t)(at - code.data);
-}
-
-size_t x86_64_skim(ByteSpan code, size_t limit, bool stop_at_calls)
-{
-    return skim(code, limit, stop_at_calls, true);
-}
-
-size_t i386_skim(ByteSpan code, size_t limit, bool stop_at_calls)
-{
-    return skim(code, limit, stop_at_calls, false);
-}
-
 INLINE unsigned dwarf_number(unsigned reg, bool is_64_bit)
 {
     static const uint8_t numbers[16] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -230,21 +143,21 @@ INLINE int64_t immediate_of(const X86Shape *shape)
 
 INLINE int64_t displacement_of(const X86Shape *shape)
 {
-    return number_at(shape->operands + 1 + ((shape->modrm & 7) == SP), shape->immediate);
+    return number_at(shape->operands + 1 + ((shape->modrm & 7) == X86_SP), shape->immediate);
 }
 
 /* The base of a memory operand of the form n(base), or NO_REGISTER. */
 INLINE unsigned plain_base(const X86Shape *shape, bool is_64_bit)
 {
     unsigned base = shape->modrm & 7;
-    if (rm_is_register(shape) || (shape->prefixes & OWN_SEGMENT && shape->kind != X86_LEA))
+    if (rm_is_register(shape) || (shape->prefixes & X86_OWN_SEGMENT && shape->kind != X86_LEA))
         return NO_REGISTER;
-    if (base == SP) {
-        if ((shape->sib >> 3 & 7) != SP || shape->rex & REX_X)
+    if (base == X86_SP) {
+        if ((shape->sib >> 3 & 7) != X86_SP || shape->rex & REX_X)
             return NO_REGISTER;
         base = shape->sib & 7;
     }
-    return base == BP && shape->modrm < 0x40 ? NO_REGISTER : dwarf_number(base | (shape->rex & REX_B) << 3, is_64_bit);
+    return base == X86_BP && shape->modrm < 0x40 ? NO_REGISTER : dwarf_number(base | (shape->rex & REX_B) << 3, is_64_bit);
 }
 
 INLINE uint64_t written_registers(const X86Shape *shape, bool is_64_bit)
@@ -261,7 +174,7 @@ INLINE uint64_t written_registers(const X86Shape *shape, bool is_64_bit)
 
 INLINE unsigned operand_size(const X86Shape *shape)
 {
-    return shape->traits & X86_BYTE ? 1 : shape->rex & REX_W ? 8 : shape->prefixes & NARROWS ? 2 : 4;
+    return shape->traits & X86_BYTE ? 1 : shape->rex & REX_W ? 8 : shape->prefixes & X86_NARROWS ? 2 : 4;
 }
 
 /* Emits what the analysis follows; the rest becomes a clobber. */
@@ -283,7 +196,7 @@ INLINE void decode_move(const X86Shape *shape, bool is_64_bit, Instruction *out)
 
 INLINE bool is_rip_relative(const X86Shape *shape, bool is_64_bit)
 {
-    return is_64_bit & shape->has_modrm & ((shape->modrm & 0xc7) == BP);
+    return is_64_bit & shape->has_modrm & ((shape->modrm & 0xc7) == X86_BP);
 }
 
 INLINE void decode_arithmetic(const X86Shape *shape, bool is_64_bit, Instruction *out)
@@ -304,7 +217,7 @@ INLINE void decode_arithmetic(const X86Shape *shape, bool is_64_bit, Instruction
 
 INLINE void decode_stack(const X86Shape *shape, bool is_64_bit, Instruction *out)
 {
-    unsigned sp = dwarf_number(SP, is_64_bit), fp = dwarf_number(BP, is_64_bit);
+    unsigned sp = dwarf_number(X86_SP, is_64_bit), fp = dwarf_number(X86_BP, is_64_bit);
     unsigned reg = shape->kind == X86_LEAVE ? fp : dwarf_number(low_field(shape), is_64_bit);
     int word = is_64_bit ? 8 : 4;
     if (shape->kind == X86_PUSH) {
@@ -404,7 +317,7 @@ static int64_t table_displacement(ByteSpan code, bool is_64_bit)
     X86Shape shape;
     if (code.size < BYTES_NEEDED || !measure(code.data, is_64_bit, &shape))
         return 0;
-    bool indexes_words = (shape.modrm & 7) == SP && shape.sib >= 0x80;
+    bool indexes_words = (shape.modrm & 7) == X86_SP && shape.sib >= 0x80;
     return indexes_words && shape.immediate - shape.operands == 6 ? displacement_of(&shape) : 0;
 }
 

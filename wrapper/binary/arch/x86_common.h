@@ -10,7 +10,5 @@
 bool x86_decode_common(const Arch *arch, const Encoded *encoded, Instruction *out);
 
 /* See ByteHints. */
-size_t x86_64_skim(ByteSpan code, size_t limit, bool stop_at_calls);
-size_t i386_skim(ByteSpan code, size_t limit, bool stop_at_calls);
 int64_t x86_64_table_displacement(ByteSpan code);
 int64_t i386_table_displacement(ByteSpan code);

@@ -3,11 +3,24 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+const uint8_t X86_PREFIXES[256] = {
+    [0x66] = X86_NARROWS, [0xf2] = X86_REPEATS, [0xf3] = X86_REPEATS, [0x64] = X86_OWN_SEGMENT, [0x65] = X86_OWN_SEGMENT,
+    [0x2e] = X86_IGNORED, [0x3e] = X86_IGNORED, [0x62] = X86_OPENS_VECTOR, [0xc4] = X86_OPENS_VECTOR, [0xc5] = X86_OPENS_VECTOR,
+};
+
+#define BY_RM(size, with_bp) size, size, size, size, (size) + 1, with_bp, size, size
+#define BY_REG(...)                                                                                                    \
+    __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+const uint8_t X86_OPERAND_SIZES[256] = {BY_REG(BY_RM(1, 5)), BY_REG(BY_RM(2, 2)), BY_REG(BY_RM(5, 5)),
+                                        BY_REG(1, 1, 1, 1, 1, 1, 1, 1)};
+
 /* The maps below have a letter for each opcode. A capital is the byte form, or the one with a longer immediate. */
 static const X86Form FORMS[128] = {
     ['.'] = {X86_UNCOMMON, X86_NOTABLE, false, 0},
     ['?'] = {X86_VAGUE, X86_WRITES_REG | X86_WRITES_RM, true, 0},
     ['!'] = {X86_VAGUE, X86_WRITES_REG | X86_WRITES_RM, true, 1},
+    ['~'] = {X86_VAGUE, 0, true, 0},
+    ['-'] = {X86_VAGUE, 0, false, 0},
     ['n'] = {X86_PLAIN, 0, false, 0},
     ['t'] = {X86_PLAIN, 0, false, 1},
     ['T'] = {X86_PLAIN, 0, false, 4},
@@ -72,14 +85,14 @@ static const char GROUPS[][9] = {
     "....iwww", /* 0f ba: bit tests */
     "H.......", /* c6: mov */
     "h.......", /* c7 */
-    "mmC.V...", /* ff: inc, dec, call, jmp */
+    "mmC.V.~.", /* ff: inc, dec, call, jmp, push */
 };
 
 /* clang-format off */
 static const char ONE_BYTE[] =
     ".mRraE..MmRraA.." "MmRraA..MmRraA.." "MmRraA..MmRraK.." "MmRraA..vvvvtT.." /* 00 */
     "................" "ppppppppoooooooo" "...r....QSqs...." "jjjjjjjjjjjjjjjj" /* 40 */
-    "01.2vv..FfGg.l.." "n.......ed......" "........tT......" "BBBBBBBBkkkkkkkk" /* 80 */
+    "01.2vv..FfGg.l.." "n.......ed......" "....--..tT--...." "BBBBBBBBkkkkkkkk" /* 80 */
     "Ww.y..89.L..x..." "MmMm............" "........cU.u...." "......34......5:"; /* c0 */
 
 static const char AFTER_0F[] =
@@ -110,7 +123,7 @@ static const char *const VEX[] = {
     "vvvvvvvvvvvvvvvv" "...v..vvvvv.vvv." "vvvvvv..vvvvvvvv" "vvvvvvvvvvvvvvvv" /* 00 */
     "vv...vvv........" "vvvv....vvv.v.v." "................" "........vv......" /* 40 */
     "............v.v." "vvvv..vvvvvvvvvv" "......vvvvvvvvvv" "......vvvvvvvvvv" /* 80 */
-    "...........vvv.v" "..........vvvvvv" "................" "................", /* c0 */
+    "...........vvv.v" "..........vvvvvv" "................" "..?..?.?........", /* c0 */
 
     "iii.iii.iiiiiiii" "....!!!!ii...i.." "iii............." "iiii....ii....i." /* 00 */
     "iii.i.i.iiiii..." "............iiii" "i.i.....iiiiiiii" "........iiiiiiii" /* 40 */
@@ -135,6 +148,8 @@ static const char *const EVEX[] = {
     "..i...........ii" "................" "................" "................", /* c0 */
 };
 /* clang-format on */
+
+const char X87_FORMS[8][9] = {"bbbbbbbb", "brmmmmbb", "bbbbmmmm", "bbbb.brm", "bbmmbbbb", "bmbbbrmm", "bbmmbbbb", "mmmmmbbm"};
 
 X86Form x86_forms[512][8];
 

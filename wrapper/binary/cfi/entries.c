@@ -81,17 +81,22 @@ typedef struct {
     CfiEntries *entries;
     const CfiSection *section;
     HashMap cies; /* by offset */
+    const Cie *last;
+    uint64_t last_offset;
 } Pass;
 
 static const Cie *find_cie(Pass *pass, uint64_t offset)
 {
+    if (pass->last && offset == pass->last_offset)
+        return pass->last;
     void **slot = hashmap_slot(&pass->cies, &offset, sizeof offset);
     if (!*slot) {
         Cie *cie = xmalloc(sizeof *cie);
         VECTOR_PUSH(&pass->entries->cies, cie);
         *slot = read_cie(pass->section, offset, cie) ? cie : NULL;
     }
-    return *slot;
+    pass->last_offset = offset;
+    return pass->last = *slot;
 }
 
 static bool read_fde(Pass *pass, Entry *entry)
@@ -116,7 +121,7 @@ static bool read_fde(Pass *pass, Entry *entry)
 
 bool cfi_read_entries(CfiEntries *entries, const CfiSection *section, Error *error)
 {
-    Pass pass = {entries, section, {0}};
+    Pass pass = {.entries = entries, .section = section};
     size_t offset = 0;
     bool sound = true;
     while (sound && span_holds(section->bytes, offset, 4)) {

@@ -80,6 +80,8 @@ void read_symbols(Image *image, const ElfFile *file, const SymbolTable *table)
 {
     AUTO(vector_free) Mappings mappings = {0};
     const char *source = NULL;
+    size_t most = image->symbols.count + table->entries.count;
+    image->symbols.items = vector_reserve(image->symbols.items, &image->symbols.capacity, most, sizeof(ImageSymbol));
     for (size_t i = 1; i < table->entries.count; i++) {
         ElfSymbol symbol = elf_symbol(file, table, i);
         /* A source's name comes before its static symbols, and an empty one before those that the linker made local. */

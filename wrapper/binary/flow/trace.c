@@ -6,6 +6,7 @@
 /* A function is traced again when its end moves, or when some of it turns out to be data. */
 #define ATTEMPT_LIMIT 4
 #define CONSTANTS_REACH 256
+#define PREFETCH_LIMIT 2048
 
 /* The first address from `address` on that is not accounted for, or the end of the code. */
 static uint64_t next_hole(const Walk *walk, uint64_t address)
@@ -183,6 +184,7 @@ Trace trace(const TraceRequest *request)
     const FunctionCode *code = &request->code;
     Walk walk = {.request = request, .code = *code};
     walk.rows = request->rows && rows_speak(request->rows, code->arch) ? request->rows : NULL;
+    SPAN_PREFETCH(code_bytes(code, code->start, code->end), 0, request->open_ended ? 0 : PREFETCH_LIMIT);
     size_t exit_count = request->exits ? request->exits->count : 0;
     if (!request->open_ended)
         mark_known_data(&walk);

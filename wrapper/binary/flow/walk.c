@@ -20,20 +20,12 @@ void walk_mark(Walk *walk, uint64_t address, uint64_t size, Mark mark)
     memset(walk->marks.items + offset, mark, end - offset);
 }
 
-/* As walk_mark does, without its calls: this runs for every instruction. */
-static void mark_instruction(Walk *walk, uint64_t address, size_t length)
+/* Instructions are marked together, once something is about to read the marks. Returns `end`. */
+static uint64_t mark_instructions(Walk *walk, uint64_t start, uint64_t end)
 {
-    static const uint8_t spans[16] = {MARK_CODE, MARK_CODE, MARK_CODE, MARK_CODE,
-                                      MARK_CODE, MARK_CODE, MARK_CODE, MARK_CODE};
-    uint64_t offset = address - walk->code.start, marks, span;
-    if (length > sizeof marks || offset + sizeof marks > walk->marks.count || length > walk->code.end - address) {
-        walk_mark(walk, address, length, MARK_CODE);
-        return;
-    }
-    memcpy(&span, spans + sizeof span - length, sizeof span);
-    memcpy(&marks, walk->marks.items + offset, sizeof marks);
-    marks = (marks & ~(span * 0xff)) | span;
-    memcpy(walk->marks.items + offset, &marks, sizeof marks);
+    if (start < end)
+        walk_mark(walk, start, end - start, MARK_CODE);
+    return end;
 }
 
 static void mark_table(Walk *walk, uint64_t address, uint64_t guessed_size)
@@ -237,17 +229,19 @@ static void follow_block(Walk *walk, uint64_t address, State state)
     uint8_t carry = 0;
     bool observes_all = walk->request->observe && !walk->request->observes_only_flow;
     StackMoves moves = {address - 1, address - 1};
+    uint64_t marked = address;
     note_link(walk, address, &state, LINK_ABSENT);
     while (address < code->end && walk_mark_at(walk, address) == MARK_NONE) {
         Instruction instruction;
         code_decode(code, address, &carry, &instruction);
         const InstructionHead *is = &instruction.is;
-        mark_instruction(walk, address, is->length);
         walk->result.instructions++;
         address = instruction_end(&instruction);
         if (!shadow.predicate && !observes_all && execute_plain(code->arch, is, &state))
             continue;
 
+        if (is->flow != FLOW_NEXT || is->data_size)
+            marked = mark_instructions(walk, marked, address);
         if (is->data_size && is->has_table)
             mark_table(walk, is->data, is->data_size);
         else if (is->data_size)
@@ -273,6 +267,7 @@ static void follow_block(Walk *walk, uint64_t address, State state)
         if (!goes_on(is))
             return;
     }
+    mark_instructions(walk, marked, address);
     if (address > code->end || address == region_end(code->region))
         walk->result.implausible = true;
 }

@@ -33,28 +33,25 @@ static void add_gap(const BinaryProgram *program, Gaps *gaps, const Region *regi
         VECTOR_PUSH(gaps, (Gap){start, end, region});
 }
 
-/* The filler after each function is read, and would otherwise be waited for. */
-static void prefetch_end(const BinaryProgram *program, const Region *region, size_t index)
-{
-    const Fde *fde = index < program->cfi.fdes.count ? &program->cfi.fdes.items[index] : NULL;
-    __builtin_prefetch(fde ? region_bytes_from(region, fde->address + fde->size).data : NULL);
-}
-
 /* Returns how many bytes have CFI. */
 static uint64_t cut_region(BinaryProgram *program, const Region *region, Gaps *gaps)
 {
     uint64_t done = region->address, end = region_end(region), described = 0;
-    size_t next = done ? COUNT_UP_TO(&program->cfi.fdes, done - 1) : 0;
-    for (; next < program->cfi.fdes.count && program->cfi.fdes.items[next].address < end; next++) {
+    size_t next = done ? COUNT_UP_TO(&program->cfi.fdes, done - 1) : 0, count = program->cfi.fdes.count;
+    size_t symbols = COUNT_UP_TO(&program->image.symbols, done);
+    for (; next < count && program->cfi.fdes.items[next].address < end; next++) {
         const Fde *fde = &program->cfi.fdes.items[next];
-        prefetch_end(program, region, next + PREFETCH_DISTANCE);
+        /* The filler after each function is read, and would otherwise be waited for. */
+        const Fde *later = next + PREFETCH_DISTANCE < count ? fde + PREFETCH_DISTANCE : fde;
+        SPAN_PREFETCH(region->bytes, later->address + later->size - region->address, 1);
         if (fde->address < done || fde->size > end - fde->address)
             continue;
         add_gap(program, gaps, region, done, fde->address);
         done = fde->address + fde->size;
-        Unit unit = make_unit(program, region, fde->address, done);
-        unit.fde = fde;
-        VECTOR_PUSH(&program->units, unit);
+        while (symbols < program->image.symbols.count && program->image.symbols.items[symbols].address <= fde->address)
+            symbols++;
+        VECTOR_PUSH(&program->units, make_unit_after(program, region, fde->address, done, symbols));
+        program->units.items[program->units.count - 1].fde = fde;
         described += fde->size;
     }
     add_gap(program, gaps, region, done, end);

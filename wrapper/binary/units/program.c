@@ -1,9 +1,8 @@
 #include "binary/units/program.h"
 
 /* glibc starts the FDE of a signal trampoline one byte early. */
-static const ImageSymbol *symbol_for(const Image *image, uint64_t start, uint64_t end)
+static const ImageSymbol *symbol_for(const Image *image, uint64_t start, uint64_t end, size_t count)
 {
-    size_t count = COUNT_UP_TO(&image->symbols, start);
     const ImageSymbol *before = count ? &image->symbols.items[count - 1] : NULL;
     if (before && (before->address == start || start - before->address < before->size))
         return before;
@@ -23,8 +22,13 @@ static const Arch *instruction_set(const Image *image, const Region *region, uin
 
 Unit make_unit(const BinaryProgram *program, const Region *region, uint64_t start, uint64_t end)
 {
+    return make_unit_after(program, region, start, end, COUNT_UP_TO(&program->image.symbols, start));
+}
+
+Unit make_unit_after(const BinaryProgram *program, const Region *region, uint64_t start, uint64_t end, size_t symbols)
+{
     const Image *image = &program->image;
-    const ImageSymbol *symbol = symbol_for(image, start, end);
+    const ImageSymbol *symbol = symbol_for(image, start, end, symbols);
     Function function = {
         .name = symbol ? symbol->name : NULL,
         .address = image->relocatable ? start - region->address : start,

@@ -71,4 +71,7 @@ Unit *unit_at(const BinaryProgram *program, uint64_t address);
 /* A unit that is named and has its instruction set chosen, but is not judged. */
 Unit make_unit(const BinaryProgram *program, const Region *region, uint64_t start, uint64_t end);
 
+/* The same, for a caller that knows how many symbols are at or below `start`. */
+Unit make_unit_after(const BinaryProgram *program, const Region *region, uint64_t start, uint64_t end, size_t symbols);
+
 void program_free(BinaryProgram *program);

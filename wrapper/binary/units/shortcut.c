@@ -86,18 +86,22 @@ static SweepOutcome look_at(Sweep *sweep, const Row *row, const Instruction *ins
     return write == WRITE_UNCLEAR ? SWEEP_IN_DOUBT : write == WRITE_DATA ? SWEEP_CLOBBERS : SWEEP_GOES_ON;
 }
 
-/* Instructions that do not end where the row does were decoded out of step, or are data. */
-static SweepOutcome sweep_row(Sweep *sweep, const Row *row, uint64_t end)
+/*
+ * Over rows that all show a frame, or all show none. Instructions that do not end where the last of them does were
+ * decoded out of step, or are data.
+ */
+static SweepOutcome sweep_rows(Sweep *sweep, const Row *row, const Row *last, uint64_t end)
 {
     const FunctionCode *code = sweep->code;
     bool in_frame = row_shows_frame(row, code->arch);
     for (uint64_t address = row->address;;) {
         bool calls_matter = !in_frame && !sweep->calls_outside;
         if (address < end)
-            address += code->arch->hints->skim(region_bytes_from(code->region, address), (size_t)(end - address),
-                                               calls_matter);
+            address += code->arch->hints->skim(code_bytes(code, address, end), calls_matter);
         if (address >= end)
             return address == end ? SWEEP_GOES_ON : SWEEP_IN_DOUBT;
+        while (row < last && row[1].address <= address)
+            row++;
         Instruction instruction;
         code_decode(code, address, &(uint8_t){0}, &instruction);
         SweepOutcome outcome = look_at(sweep, row, &instruction);
@@ -105,6 +109,20 @@ static SweepOutcome sweep_row(Sweep *sweep, const Row *row, uint64_t end)
             return outcome;
         address = instruction_end(&instruction);
     }
+}
+
+static SweepOutcome sweep_all(Sweep *sweep)
+{
+    const Arch *arch = sweep->code->arch;
+    const Row *end = sweep->rows->items + sweep->rows->count;
+    SweepOutcome outcome = SWEEP_GOES_ON;
+    for (const Row *row = sweep->rows->items, *next; row < end && outcome == SWEEP_GOES_ON; row = next) {
+        next = sweep->has_frame ? row + 1 : end;
+        while (next < end && row_shows_frame(next, arch) == row_shows_frame(row, arch))
+            next++;
+        outcome = sweep_rows(sweep, row, next - 1, next < end ? next->address : sweep->code->end);
+    }
+    return outcome;
 }
 
 bool verdict_from_cfi(const FunctionCode *code, const Rows *rows, Verdict *verdict, uint64_t *at)
@@ -119,9 +137,7 @@ bool verdict_from_cfi(const FunctionCode *code, const Rows *rows, Verdict *verdi
     /* A .cold part begins in the state that its function was in. */
     const Row *start = row_at(rows, rows->count > 1 ? trace_start(code, rows) : code->start);
     sweep.frame_was_set = row_shows_frame(start, arch);
-    SweepOutcome outcome = !sweep.has_frame && row_saves_fp(start, arch) ? SWEEP_CLOBBERS : SWEEP_GOES_ON;
-    for (const Row *row = rows->items, *last = row + rows->count - 1; row <= last && outcome == SWEEP_GOES_ON; row++)
-        outcome = sweep_row(&sweep, row, row < last ? row[1].address : code->end);
+    SweepOutcome outcome = !sweep.has_frame && row_saves_fp(start, arch) ? SWEEP_CLOBBERS : sweep_all(&sweep);
 
     if (outcome == SWEEP_CLOBBERS && sweep.first_saving) {
         *verdict = VERDICT_CLOBBERS;

@@ -13,14 +13,3 @@ Trace trace_unit(const BinaryProgram *program, const Unit *unit, const Rows *row
 
 /* Puts what is known of where an offender came from in place of CAUSE_FLAGS. */
 void refine_cause(Unit *unit);
-
-/* Starts to load what judge_unit reads first. It reads only what never changes, so another thread may own the unit. */
-static inline void prefetch_unit(const Unit *unit)
-{
-    enum { CACHE_LINE = 64, LINES = 4 };
-    if (!unit->fde)
-        return;
-    __builtin_prefetch(unit->fde->program.data);
-    for (uint64_t line = 0; line < LINES; line++)
-        __builtin_prefetch(region_bytes_from(unit->region, unit->address + line * CACHE_LINE).data);
-}

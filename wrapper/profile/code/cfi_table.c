@@ -51,7 +51,7 @@ static Dwarf_CFI *debug_frame(CfiTable *table)
 {
     ByteSpan image = table->debug_image;
     table->debug_image = (ByteSpan){0};
-    if (image.size && debug_section_is_usable(image, "frame")) {
+    if (image.size && debug_section_use(image, "frame") != DEBUG_UNUSABLE) {
         table->debug_copy = memcpy(xmalloc(image.size), image.data, image.size);
         table->debug_elf = open_elf((ByteSpan){table->debug_copy, image.size});
         table->dwarf = dwarf_begin_elf(table->debug_elf, DWARF_C_READ, NULL);
