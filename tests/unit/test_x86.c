@@ -41,7 +41,7 @@ static void compare(Trial *trial, const Arch *arch)
 {
     Encoded encoded = {{trial->bytes, sizeof trial->bytes}, 0, &(uint8_t){0}};
     Instruction common = {.is.address = 0x1000}, any = common;
-    bool is_common = x86_decode_common(arch, &encoded, &common);
+    bool is_common = (arch == &ARCH_I386 ? i386_decode_common : x86_64_decode_common)(&encoded, &common);
     bool is_skimmed = arch->hints->skim(encoded.bytes, true);
     if (!is_common && !is_skimmed)
         return;

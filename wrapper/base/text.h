@@ -13,8 +13,10 @@ static inline bool text_equal(const char *a, const char *b)
 /* What follows `prefix` in `text`, or NULL if `text` starts otherwise. */
 static inline const char *text_after(const char *text, const char *prefix)
 {
-    size_t length = strlen(prefix);
-    return (!length || *text == *prefix) && strncmp(text, prefix, length) == 0 ? text + length : NULL;
+    for (; *prefix; prefix++, text++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
 }
 
 static inline bool text_starts_with(const char *text, const char *prefix)

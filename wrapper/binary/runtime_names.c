@@ -193,7 +193,7 @@ static bool passes_filter(const char *name)
 static bool matches_any(const char *name, const char *const *patterns, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if ((name[0] == patterns[i][0] || patterns[i][0] == '*') && fnmatch(patterns[i], name, 0) == 0)
+        if (name[0] == patterns[i][0] && fnmatch(patterns[i], name, 0) == 0)
             return true;
     return false;
 }
@@ -228,10 +228,11 @@ bool is_runtime_source(const char *name)
 {
     static const char *const sources[] = {
         "crtstuff.c",  "crtbegin*",    "crtend*",   "crti.*",     "initfini.c", "emutls.[co]",   "lse-init.[co]",
-        "unwind-dw2*", "unwind-arm.*", "libgcc2.c", "lib1funcs*", "_*[0-9].o",  "*[ifc][234].o",
+        "unwind-dw2*", "unwind-arm.*", "libgcc2.c", "lib1funcs*", "_*[0-9].o",
     };
     const char *slash = strrchr(name, '/');
-    return matches_any(slash ? slash + 1 : name, sources, COUNT_OF(sources));
+    return matches_any(slash ? slash + 1 : name, sources, COUNT_OF(sources)) ||
+           (text_ends_with(name, ".o") && fnmatch("*[ifc][234].o", name, 0) == 0);
 }
 
 bool is_go_runtime_name(const char *name)
@@ -258,5 +259,7 @@ bool is_fentry_name(const char *name)
 
 bool is_assembly_source(const char *name)
 {
-    return text_ends_with(name, ".S") || text_ends_with(name, ".s") || text_ends_with(name, ".asm");
+    const char *dot = strrchr(name, '.');
+    const char *rest = dot ? text_after(dot, dot[1] == 'S' ? ".S" : dot[1] == 's' ? ".s" : ".asm") : NULL;
+    return rest && !*rest;
 }

@@ -228,13 +228,13 @@ void x86_decode_any(const Arch *arch, const Encoded *encoded, Instruction *out)
 
 static void decode_64(const Encoded *encoded, Instruction *out)
 {
-    if (!x86_decode_common(&ARCH_X86_64, encoded, out))
+    if (!x86_64_decode_common(encoded, out))
         x86_decode_any(&ARCH_X86_64, encoded, out);
 }
 
 static void decode_32(const Encoded *encoded, Instruction *out)
 {
-    if (!x86_decode_common(&ARCH_I386, encoded, out))
+    if (!i386_decode_common(encoded, out))
         x86_decode_any(&ARCH_I386, encoded, out);
 }
 

@@ -300,16 +300,21 @@ INLINE bool decode(const Encoded *encoded, const uint8_t *start, bool is_64_bit,
     return true;
 }
 
-bool x86_decode_common(const Arch *arch, const Encoded *encoded, Instruction *out)
+/* Near the end of a section. */
+__attribute__((noinline)) static bool decode_padded(const Encoded *encoded, bool is_64_bit, Instruction *out)
 {
-    const uint8_t *start = encoded->bytes.data;
-    uint8_t padded[BYTES_NEEDED];
-    if (encoded->bytes.size < BYTES_NEEDED) {
-        if (!start)
-            return false;
-        start = memcpy(memset(padded, 0, sizeof padded), start, encoded->bytes.size);
-    }
-    return arch->word_size == 8 ? decode(encoded, start, true, out) : decode(encoded, start, false, out);
+    uint8_t padded[BYTES_NEEDED] = {0};
+    return encoded->bytes.size && decode(encoded, memcpy(padded, encoded->bytes.data, encoded->bytes.size), is_64_bit, out);
+}
+
+bool x86_64_decode_common(const Encoded *encoded, Instruction *out)
+{
+    return encoded->bytes.size < BYTES_NEEDED ? decode_padded(encoded, true, out) : decode(encoded, encoded->bytes.data, true, out);
+}
+
+bool i386_decode_common(const Encoded *encoded, Instruction *out)
+{
+    return encoded->bytes.size < BYTES_NEEDED ? decode_padded(encoded, false, out) : decode(encoded, encoded->bytes.data, false, out);
 }
 
 static int64_t table_displacement(ByteSpan code, bool is_64_bit)

@@ -8,7 +8,7 @@
 #define FIRST_BYTES 32
 #define SHORTEST_BLOCK 80
 #define LONGEST_BLOCK 2048
-#define GROWTH 8
+#define GROWTH 3
 
 #define LANES 4
 
@@ -23,7 +23,7 @@ static void read_in_turn(Skim *skim, const X86State *next, const uint8_t *code, 
     size_t at = skim->read, passed = skim->passed, state = skim->state;
     while (at < end && state != X86_AT_STOP) {
         state = next[state + code[at++]];
-        passed ^= (passed ^ at) & -(size_t)(state == X86_AT_START); /* a branch could not be predicted */
+        passed = __builtin_expect_with_probability(state == X86_AT_START, 1, 0.5) ? at : passed;
     }
     *skim = (Skim){at, passed, (X86State)state};
 }
@@ -42,6 +42,7 @@ static void find_states(SkimBlock *block, const X86State *next, const uint8_t *c
 {
     size_t width = block->width, lanes[LANES] = {first};
     /* Without the volatile, compilers spend more on joining the stores than they save. */
+#pragma GCC unroll 4
     for (size_t i = 0; i < width; i++)
         for (size_t lane = 0; lane < LANES; lane++)
             *(volatile X86State *)&block->states[i][lane] = (X86State)(lanes[lane] = next[lanes[lane] + code[lane * width + i]]);
@@ -57,7 +58,7 @@ static size_t first_stop(const SkimBlock *block)
 {
     const uint8_t *all = (const uint8_t *)block->states, *end = all + block->width * sizeof *block->states;
     size_t first = block->width * LANES;
-    for (const uint8_t *at = all; (at = memchr(at, X86_AT_STOP >> 8, (size_t)(end - at))); at++) {
+    for (const uint8_t *at = all; first >= block->width && (at = memchr(at, X86_AT_STOP >> 8, (size_t)(end - at))); at++) {
         size_t index = (size_t)(at - all) / sizeof(X86State);
         first = MIN(first, index % LANES * block->width + index / LANES);
     }

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t cie_offset;
 } Entry;
 
-static bool read_entry(const CfiSection *section, uint64_t offset, Entry *entry)
+static inline __attribute__((always_inline)) bool read_entry(const CfiSection *section, uint64_t offset, Entry *entry)
 {
     Reader reader = reader_at(section->bytes, offset, section->big_endian);
     uint64_t length = reader_u32(&reader);
@@ -91,7 +91,7 @@ static const Cie *find_cie(Pass *pass, uint64_t offset)
         return pass->last;
     void **slot = hashmap_slot(&pass->cies, &offset, sizeof offset);
     if (!*slot) {
-        Cie *cie = xmalloc(sizeof *cie);
+        Cie *cie = xcalloc(1, sizeof *cie);
         VECTOR_PUSH(&pass->entries->cies, cie);
         *slot = read_cie(pass->section, offset, cie) ? cie : NULL;
     }

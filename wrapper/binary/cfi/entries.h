@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/reader.h"
 #include "base/vector.h"
+#include "binary/cfi/row.h"
 
 typedef struct {
     ByteSpan program;
@@ -16,6 +17,8 @@ typedef struct {
     bool has_data;     /* each FDE has augmentation data */
     bool signal_frame; /* the caller did not call: it was interrupted */
     bool understood;
+    const struct Arch *prepared_for; /* or NULL */
+    Row first_row;                   /* what its program leaves, for that one */
 } Cie;
 
 typedef struct {

@@ -1,8 +1,6 @@
 #include "binary/cfi/pointer.h"
 
-#include <dwarf.h>
-
-static uint64_t read_value(Reader *reader, uint8_t format, uint8_t address_size)
+uint64_t read_pointer_value(Reader *reader, uint8_t format, uint8_t address_size)
 {
     switch (format) {
     case DW_EH_PE_absptr:
@@ -26,15 +24,4 @@ static uint64_t read_value(Reader *reader, uint8_t format, uint8_t address_size)
         reader->failed = true;
         return 0;
     }
-}
-
-uint64_t read_pointer(Reader *reader, uint8_t encoding, PointerBase base)
-{
-    uint64_t place = base.section_address + reader->position;
-    uint64_t value = read_value(reader, encoding & 0x0f, base.address_size);
-    if ((encoding & 0x70) == DW_EH_PE_pcrel)
-        value += place;
-    else if ((encoding & 0x70) == DW_EH_PE_datarel)
-        value += base.section_address;
-    return base.address_size == 4 ? (uint32_t)value : value;
 }

@@ -6,7 +6,6 @@
 
 /* Compilers nest remembered states one deep. */
 #define REMEMBERED_LIMIT 16
-#define USUAL_ROWS 32
 
 /* A register that is saved is mostly used within this many bytes. */
 #define FIRST_USE_REACH 48
@@ -35,14 +34,28 @@ static bool same_row(const Row *a, const Row *b)
            same_rule(a->return_address, b->return_address);
 }
 
+static void grow(Rows *rows)
+{
+    bool is_usual = rows->items == rows->usual;
+    Row *items = vector_reserve(is_usual ? NULL : rows->items, &rows->capacity, rows->count + 1, sizeof(Row));
+    rows->items = is_usual ? memcpy(items, rows->usual, sizeof rows->usual) : items;
+}
+
+void rows_free(Rows *rows)
+{
+    if (rows->items != rows->usual)
+        free(rows->items);
+}
+
 static inline void close_row(CfiMachine *machine)
 {
     const Row *row = &machine->row;
-    const Rows *rows = machine->rows;
-    if (row->address - machine->fde->address >= machine->fde->size)
+    Rows *rows = machine->rows;
+    if (row->address - machine->fde->address >= machine->fde->size || (rows->count && same_row(&rows->items[rows->count - 1], row)))
         return;
-    if (!rows->count || !same_row(&rows->items[rows->count - 1], row))
-        VECTOR_PUSH(machine->rows, *row);
+    if (rows->count == rows->capacity)
+        grow(rows);
+    rows->items[rows->count++] = *row;
 }
 
 static inline void advance(CfiMachine *machine, uint64_t steps)
@@ -210,19 +223,45 @@ static bool run(CfiMachine *machine, ByteSpan bytes)
     return !program->failed;
 }
 
-static uint64_t read_rows(const Fde *fde, const Arch *arch, bool may_stop, Rows *rows)
+static void start(CfiMachine *machine, const Fde *fde, const Arch *arch, bool may_stop, Rows *rows)
 {
     rows->count = 0;
-    rows->items = vector_reserve(rows->items, &rows->capacity, USUAL_ROWS, sizeof(Row));
+    machine->fde = fde;
+    machine->arch = arch;
+    machine->rows = rows;
+    machine->depth = 0;
+    machine->may_stop = may_stop;
+    machine->limit = UINT64_MAX;
+    machine->initial = machine->row = (Row){.address = fde->address, .cfa_register = NO_REGISTER};
+}
+
+void cfi_prepare_cies(CfiEntries *entries, const Arch *arch)
+{
+    VECTOR_EACH (entry, &entries->cies) {
+        Cie *cie = *entry;
+        AUTO_ROWS(rows);
+        CfiMachine machine;
+        Fde fde = {.cie = cie};
+        start(&machine, &fde, arch, false, &rows);
+        /* One that advances or remembers leaves more than a row behind. */
+        if (cie->understood && run(&machine, cie->program) && !machine.row.address && !machine.depth) {
+            cie->prepared_for = arch;
+            cie->first_row = machine.row;
+        }
+    }
+}
+
+static uint64_t read_rows(const Fde *fde, const Arch *arch, bool may_stop, Rows *rows)
+{
     CfiMachine machine;
-    machine.fde = fde;
-    machine.arch = arch;
-    machine.rows = rows;
-    machine.depth = 0;
-    machine.may_stop = may_stop;
-    machine.limit = UINT64_MAX;
-    machine.initial = machine.row = (Row){.address = fde->address, .cfa_register = NO_REGISTER};
-    bool followed = run(&machine, fde->cie->program);
+    start(&machine, fde, arch, may_stop, rows);
+    bool followed = fde->cie->prepared_for == arch;
+    if (followed) {
+        machine.row = fde->cie->first_row;
+        machine.row.address = fde->address;
+    } else {
+        followed = run(&machine, fde->cie->program);
+    }
     machine.initial = machine.row;
     if (!followed || !run(&machine, fde->program))
         rows->count = 0;

@@ -1,31 +1,25 @@
-/* One FDE's table, cut down to the three things that decide a frame: CFA, frame register and return address. */
+/* One FDE's table. */
 #pragma once
 
 #include "binary/arch/arch.h"
 #include "binary/cfi/entries.h"
 
-typedef enum {
-    RULE_SAME,
-    RULE_AT_CFA, /* saved at CFA + offset */
-    RULE_AT_FP,  /* saved where the frame register points, as in a realigned frame */
-    RULE_UNDEFINED,
-    RULE_OTHER,
-} RuleKind;
-
+/* Not to be copied, since `items` may point into it. */
 typedef struct {
-    RuleKind kind;
-    int32_t offset;
-} Rule;
+    Row *items;
+    size_t count, capacity;
+    Row usual[32]; /* which spares most functions an allocation */
+} Rows;
 
-typedef struct {
-    uint64_t address;      /* holds from here to the next row */
-    uint32_t cfa_register; /* NO_REGISTER for an expression */
-    int32_t cfa_offset;
-    Rule fp;
-    Rule return_address;
-} Row;
+void rows_free(Rows *rows);
 
-typedef VECTOR(Row) Rows;
+/* Declares empty rows without clearing their room. */
+#define AUTO_ROWS(name) \
+    AUTO(rows_free) Rows name; \
+    name.items = name.usual, name.count = 0, name.capacity = COUNT_OF(name.usual)
+
+/* Runs each CIE's program once, which spares that to every FDE that is read with the same `arch`. */
+void cfi_prepare_cies(CfiEntries *entries, const Arch *arch);
 
 /* Replaces `rows`. If the program cannot be followed it leaves none, and the function has to be decoded. */
 void cfi_read_rows(const Fde *fde, const Arch *arch, Rows *rows);

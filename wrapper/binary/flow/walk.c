@@ -148,13 +148,29 @@ static void note_return(Walk *walk, const State *state)
         offer(&walk->at_dispatch, state);
 }
 
-/* Most instructions only overwrite one register that says nothing of the frame, or none. Says whether this is one. */
-static bool execute_plain(const Arch *arch, const InstructionHead *is, State *state)
+/* Whether an operation neither stores into the stack nor gives its register a value that is followed. */
+static bool is_idle(const Op *op, const State *state)
 {
-    uint64_t special = UINT64_C(1) << arch->sp | UINT64_C(1) << arch->fp, others = is->clobbers & (is->clobbers - 1);
-    if (is->flow | is->op_count | is->predicate | is->unlikely | is->data_size | (is->clobbers & special) | others)
+    return op->kind != OP_CONSTANT && op->base < REGISTER_COUNT && state->registers[op->base].kind == VALUE_UNKNOWN;
+}
+
+/* Most instructions only overwrite one register that says nothing of the frame, or none. Says whether this is one. */
+static bool execute_plain(const Walk *walk, const Instruction *instruction, State *state)
+{
+    const InstructionHead *is = &instruction->is;
+    const Op *op = instruction->ops;
+    uint64_t written = is->clobbers, special = UINT64_C(1) << walk->code.arch->sp | UINT64_C(1) << walk->code.arch->fp;
+    if (is->flow | is->predicate | is->unlikely | is->data_size)
         return false;
-    state->registers[__builtin_ctzll(is->clobbers | UINT64_C(1) << SCRATCH_REGISTER)] = (Value){0};
+    if (is->op_count) {
+        /* Until then, any operation is an occasion to look at sp. */
+        if (is->op_count > 1 || !walk->result.moves_sp || !is_idle(op, state))
+            return false;
+        written |= op->kind != OP_STORE && op->reg < REGISTER_COUNT ? UINT64_C(1) << op->reg : 0;
+    }
+    if ((written & special) | (written & (written - 1)))
+        return false;
+    state->registers[__builtin_ctzll(written | UINT64_C(1) << SCRATCH_REGISTER)] = (Value){0};
     return true;
 }
 
@@ -237,7 +253,7 @@ static void follow_block(Walk *walk, uint64_t address, State state)
         const InstructionHead *is = &instruction.is;
         walk->result.instructions++;
         address = instruction_end(&instruction);
-        if (!shadow.predicate && !observes_all && execute_plain(code->arch, is, &state))
+        if (!shadow.predicate && !observes_all && execute_plain(walk, &instruction, &state))
             continue;
 
         if (is->flow != FLOW_NEXT || is->data_size)

@@ -1,5 +1,6 @@
 #include "binary/units/partition.h"
 
+#include "binary/cfi/rows.h"
 #include "binary/units/gaps.h"
 #include "binary/units/runtime.h"
 #include "binary/units/startup.h"
@@ -23,6 +24,7 @@ static bool read_cfi(BinaryProgram *program, Error *error)
     VECTOR_EACH (fde, &program->cfi.fdes)
         fde->address = image_code_address(image, fde->address);
     SORT_BY_ADDRESS(&program->cfi.fdes);
+    cfi_prepare_cies(&program->cfi, image->arch);
     return true;
 }
 

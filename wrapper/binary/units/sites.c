@@ -117,7 +117,7 @@ static const SiteTable *site_table(const BinaryProgram *program, Unit *unit)
         judge_unit(program, unit);
         return unit->sites;
     }
-    AUTO(vector_free) Rows rows = {0};
+    AUTO_ROWS(rows);
     if (unit->fde)
         cfi_read_rows(unit->fde, unit->arch, &rows);
     bool is_root = rows.count && rows.items->return_address.kind == RULE_UNDEFINED;

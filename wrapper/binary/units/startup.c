@@ -78,7 +78,7 @@ static void mark_init_argument(const BinaryProgram *program, const Unit *start)
 
 static bool has_telling_cfi(const Unit *unit)
 {
-    AUTO(vector_free) Rows rows = {0};
+    AUTO_ROWS(rows);
     if (unit->fde)
         cfi_read_rows(unit->fde, unit->arch, &rows);
     return rows_speak(&rows, unit->arch);
@@ -86,7 +86,7 @@ static bool has_telling_cfi(const Unit *unit)
 
 static bool is_root_by_cfi(const Unit *unit)
 {
-    AUTO(vector_free) Rows rows = {0};
+    AUTO_ROWS(rows);
     if (unit->fde && unit->function.size < START_SIZE)
         cfi_read_rows(unit->fde, unit->arch, &rows);
     return rows.count && rows.items[rows.count - 1].return_address.kind == RULE_UNDEFINED;

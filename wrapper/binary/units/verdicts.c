@@ -142,7 +142,7 @@ void judge_unit(const BinaryProgram *program, Unit *unit)
         conclude(unit, NULL, (VerdictGround){.verdict = VERDICT_TOOLCHAIN});
         return;
     }
-    AUTO(vector_free) Rows rows = {0};
+    AUTO_ROWS(rows);
     /* Go's CFI never mentions the frame register. */
     if (unit->fde && unit->arch->hints && !program->deep && !program->image.is_go) {
         uint64_t end = cfi_read_first_rows(unit->fde, unit->arch, &rows), whole = unit->address + unit->function.size;

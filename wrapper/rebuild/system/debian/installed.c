@@ -10,7 +10,7 @@ enum { FIELD_STATUS, FIELD_PACKAGE, FIELD_ARCHITECTURE, FIELD_SOURCE, FIELD_VERS
 
 typedef VECTOR(StrList) DpkgRows;
 
-static void rows_free(DpkgRows *rows)
+static void dpkg_rows_free(DpkgRows *rows)
 {
     VECTOR_EACH (row, rows)
         strlist_free(row);
@@ -75,7 +75,7 @@ static StrList regular_files(char *const *list_files)
 bool debian_installed_source(const char *name, InstalledSource *source)
 {
     AUTO_FREE char *native = native_architecture();
-    AUTO(rows_free) DpkgRows rows = native_packages(native);
+    AUTO(dpkg_rows_free) DpkgRows rows = native_packages(native);
     const StrList *named = row_with(&rows, FIELD_PACKAGE, name);
     if (!named && !(named = row_with(&rows, FIELD_SOURCE, name)))
         return false;
