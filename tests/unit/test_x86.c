@@ -133,6 +133,43 @@ TEST(a_one_byte_opcode_is_never_taken_for_valid_when_it_is_not)
     assert_int_equal(trial.lenient, 0);
 }
 
+/* Where a skim must end, found one instruction at a time. */
+static size_t skim_by_steps(const Arch *arch, ByteSpan code, bool stop_at_calls)
+{
+    for (size_t at = 0;;) {
+        size_t length = 1;
+        while (length <= 15 && !arch->hints->skim(span_slice(code, at, length), stop_at_calls))
+            length++;
+        if (length > 15)
+            return at;
+        at += length;
+    }
+}
+
+TEST(a_long_skim_ends_where_single_steps_do)
+{
+    Trial trial = {0};
+    uint8_t code[6000];
+    size_t longest = 0;
+    for (unsigned round = 0; round < 400; round++) {
+        const Arch *arch = round & 1 ? &ARCH_I386 : &ARCH_X86_64;
+        bool stop_at_calls = round & 2;
+        size_t size = 1 + (size_t)(random_byte(&trial) << 8 | random_byte(&trial)) % (sizeof code >> round / 4 % 5);
+        size_t passable = round % 3 ? size * random_byte(&trial) / 256 : size;
+        for (size_t at = 0; at < size;) {
+            size_t room = size - at < 15 ? size - at : 15;
+            for (size_t i = 0; i < room; i++)
+                code[at + i] = random_byte(&trial);
+            at += at < passable ? arch->hints->skim((ByteSpan){code + at, room}, stop_at_calls) : room;
+        }
+        size_t expected = skim_by_steps(arch, (ByteSpan){code, size}, stop_at_calls);
+        assert_true(expected >= passable);
+        assert_int_equal(arch->hints->skim((ByteSpan){code, size}, stop_at_calls), expected);
+        longest = expected > longest ? expected : longest;
+    }
+    assert_true(longest > 4096);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +177,7 @@ int main(void)
         cmocka_unit_test(i386_agrees_with_zydis),
         cmocka_unit_test(vector_instructions_agree_with_zydis),
         cmocka_unit_test(a_one_byte_opcode_is_never_taken_for_valid_when_it_is_not),
+        cmocka_unit_test(a_long_skim_ends_where_single_steps_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

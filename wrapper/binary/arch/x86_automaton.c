@@ -10,9 +10,8 @@
 /* With no more than these, no instruction passes the limit of 15 bytes. */
 #define PREFIX_LIMIT 3
 
-/* Here a state is the number of its row. Rows 1 to 9 have that many bytes to go.
- * The next five expect a SIB byte, before an immediate of 0 to 4 bytes. */
-enum { AT_SIB = 10, AT_STOP = X86_AT_STOP >> 8, FIRST_PLACE };
+/* States 1 to 9 have that many bytes to go. The next five expect a SIB byte, before an immediate of 0 to 4 bytes. */
+enum { AT_SIB = 10, FIRST_PLACE = X86_AT_STOP + 1 };
 
 typedef enum { AT_PREFIX, AT_OPCODE, AT_ESCAPED, AT_MAP, AT_VEX_2, AT_VEX_3, AT_EVEX, AT_PAYLOAD, AT_MODRM } X86Phase;
 
@@ -44,7 +43,7 @@ static uint8_t state_of(AutomatonDraft *draft, X86Place place)
     while (state < draft->count && memcmp(&draft->places[state], &place, sizeof place) != 0)
         state++;
     if (state == sizeof draft->places / sizeof place)
-        return AT_STOP;
+        return X86_AT_STOP;
     draft->places[state] = place;
     draft->count += state == draft->count;
     return (uint8_t)state;
@@ -76,14 +75,14 @@ static uint8_t after_opcode(AutomatonDraft *draft, const X86Place *place, unsign
         next.by_reg[reg] = rule_of(draft, place, forms[reg * step], opcode, reg);
         has_modrm |= forms[reg * step].has_modrm;
     }
-    return has_modrm ? state_of(draft, next) : next.by_reg[0] & STOPS ? AT_STOP : next.by_reg[0];
+    return has_modrm ? state_of(draft, next) : next.by_reg[0] & STOPS ? X86_AT_STOP : next.by_reg[0];
 }
 
 static uint8_t after_modrm(const X86Place *place, unsigned modrm)
 {
     unsigned rule = place->by_reg[modrm >> 3 & 7], immediate = rule & IMMEDIATE_BITS;
     if (rule & (modrm < 0xc0 ? STOPS_IF_MEMORY : STOPS_IF_REGISTER) || (rule & STOPS_IF_RM_IS_BP && (modrm & 0xc7) == (0xc0 | X86_BP)))
-        return AT_STOP;
+        return X86_AT_STOP;
     return (uint8_t)(immediate + ((modrm & 0xc7) == X86_SP ? AT_SIB : X86_OPERAND_SIZES[modrm] - 1));
 }
 
@@ -101,7 +100,7 @@ static uint8_t after_first_byte(AutomatonDraft *draft, const X86Place *place, un
         return after_x87_opcode(draft, X87_FORMS[byte & 7]);
     if (byte == 0x0f)
         return state_of(draft, (X86Place){.phase = AT_ESCAPED, .prefixes = place->prefixes & X86_NARROWS, .rex = place->rex});
-    return !draft->is_64_bit && byte == X86_ARPL ? AT_STOP : after_opcode(draft, place, byte, x86_forms[byte], 1);
+    return !draft->is_64_bit && byte == X86_ARPL ? X86_AT_STOP : after_opcode(draft, place, byte, x86_forms[byte], 1);
 }
 
 static uint8_t after_prefix(AutomatonDraft *draft, const X86Place *place, unsigned byte)
@@ -111,7 +110,7 @@ static uint8_t after_prefix(AutomatonDraft *draft, const X86Place *place, unsign
         return state_of(draft, (X86Place){.phase = byte == 0xc5 ? AT_VEX_2 : byte == 0xc4 ? AT_VEX_3 : AT_EVEX});
     if (prefix == X86_OPENS_VECTOR || (prefix && place->count == PREFIX_LIMIT) ||
         (prefix & segments && place->prefixes & segments))
-        return AT_STOP;
+        return X86_AT_STOP;
     if (prefix) {
         unsigned seen = place->prefixes | (prefix & X86_NARROWS) | (prefix & segments ? segments : 0);
         return state_of(draft, (X86Place){.count = place->count + 1, .prefixes = (uint8_t)seen});
@@ -127,7 +126,7 @@ static uint8_t after_prefix(AutomatonDraft *draft, const X86Place *place, unsign
 static uint8_t before_vector_opcode(AutomatonDraft *draft, X86Encoding encoding, unsigned map, unsigned left)
 {
     X86Place place = {.phase = left ? AT_PAYLOAD : AT_MAP, .count = (uint8_t)left, .encoding = encoding, .map = (uint8_t)map};
-    return map >= 1 && map <= 3 ? state_of(draft, place) : AT_STOP;
+    return map >= 1 && map <= 3 ? state_of(draft, place) : X86_AT_STOP;
 }
 
 static uint8_t after(AutomatonDraft *draft, const X86Place *place, unsigned byte)
@@ -152,7 +151,7 @@ static uint8_t after(AutomatonDraft *draft, const X86Place *place, unsigned byte
     case AT_PAYLOAD:
         /* Without this bit, it is APX's form of EVEX. */
         if (place->count == 2 && !(byte & 4))
-            return AT_STOP;
+            return X86_AT_STOP;
         return before_vector_opcode(draft, place->encoding, place->map, place->count - 1U);
     case AT_MODRM:
         break;
@@ -160,33 +159,33 @@ static uint8_t after(AutomatonDraft *draft, const X86Place *place, unsigned byte
     return after_modrm(place, byte);
 }
 
-static uint8_t after_row(AutomatonDraft *draft, unsigned row, unsigned byte)
+static uint8_t next_state(AutomatonDraft *draft, unsigned state, unsigned byte)
 {
-    if (row == 0 || row >= AT_STOP)
-        return after(draft, &draft->places[row], byte);
-    return (uint8_t)(row < AT_SIB ? row - 1 : row - AT_SIB + ((byte & 7) == X86_BP ? 4 : 0));
+    if (state == X86_AT_START || state >= X86_AT_STOP)
+        return after(draft, &draft->places[state], byte);
+    return (uint8_t)(state < AT_SIB ? state - 1 : state - AT_SIB + ((byte & 7) == X86_BP ? 4 : 0));
 }
 
-static void build(X86State *table, bool is_64_bit, bool stop_at_calls)
+static void build(X86Automaton *automaton, bool is_64_bit, bool stop_at_calls)
 {
     AutomatonDraft draft = {is_64_bit, X86_NOTABLE | (stop_at_calls ? X86_CALLS : 0), .count = FIRST_PLACE};
-    for (unsigned row = 0; row < draft.count; row++)
+    for (unsigned state = 0; state < draft.count; state++)
         for (unsigned byte = 0; byte < 256; byte++)
-            *table++ = (X86State)(after_row(&draft, row, byte) << 8);
+            automaton->next[state][byte] = next_state(&draft, state, byte);
 }
 
-const X86State *x86_automaton(bool is_64_bit, bool stop_at_calls)
+const X86Automaton *x86_automaton(bool is_64_bit, bool stop_at_calls)
 {
-    static X86State tables[4][256 * 256];
+    static X86Automaton automata[4];
     static atomic_bool is_built[4];
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     size_t kind = 2U * is_64_bit + stop_at_calls;
     if (!is_built[kind]) {
         pthread_mutex_lock(&lock);
         if (!is_built[kind])
-            build(tables[kind], is_64_bit, stop_at_calls);
+            build(&automata[kind], is_64_bit, stop_at_calls);
         is_built[kind] = true;
         pthread_mutex_unlock(&lock);
     }
-    return tables[kind];
+    return &automata[kind];
 }

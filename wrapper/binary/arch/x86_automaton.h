@@ -4,13 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Where the state's row of 256 entries starts. */
-typedef uint16_t X86State;
-
 enum {
-    X86_AT_START = 0,      /* of an instruction */
-    X86_AT_STOP = 15 << 8, /* this instruction is uncommon, or may write the frame register; from here it starts over */
+    X86_AT_START = 0, /* of an instruction */
+    X86_AT_STOP = 15, /* this instruction is uncommon, or may write the frame register; from here it starts over */
 };
 
-/* The next state is at the sum of the state and the byte. Made on first use, by any thread. */
-const X86State *x86_automaton(bool is_64_bit, bool stop_at_calls);
+typedef struct {
+    uint8_t next[256][256]; /* by state and byte */
+} X86Automaton;
+
+/* Made on first use, by any thread. */
+const X86Automaton *x86_automaton(bool is_64_bit, bool stop_at_calls);
