@@ -1,8 +1,7 @@
 /* The tables of common x86 instructions must say what Zydis says, for every opcode and form of operand. */
 #include <stdio.h>
 
-#include "binary/arch/x86.h"
-#include "binary/arch/x86_common.h"
+#include "binary/arch/x86_any.h"
 #include "unit.h"
 
 typedef struct {
@@ -41,18 +40,16 @@ static void compare(Trial *trial, const Arch *arch)
 {
     Encoded encoded = {{trial->bytes, sizeof trial->bytes}, 0, &(uint8_t){0}};
     Instruction common = {.is.address = 0x1000}, any = common;
-    bool is_common = (arch == &ARCH_I386 ? i386_decode_common : x86_64_decode_common)(&encoded, &common);
+    arch->decode(&encoded, &common);
     bool is_skimmed = arch->hints->skim(encoded.bytes, true);
-    if (!is_common && !is_skimmed)
-        return;
     x86_decode_any(arch, &encoded, &any);
     if (any.is.flow == FLOW_INVALID) {
-        trial->lenient += is_common || is_skimmed;
+        trial->lenient += common.is.flow != FLOW_INVALID || is_skimmed;
         return;
     }
-    trial->compared++;
+    trial->compared += is_skimmed;
     size_t skimmed = arch->hints->skim(span_slice(encoded.bytes, 0, any.is.length), true);
-    if ((!is_common || same_effects(&common, &any)) &&
+    if (same_effects(&common, &any) &&
         (!is_skimmed || (skimmed == any.is.length && !touches_frame_or_calls(arch, &any))))
         return;
     for (size_t i = 0; i < any.is.length; i++)

@@ -38,11 +38,11 @@ static inline bool span_starts_with(ByteSpan span, const void *prefix, size_t le
 }
 
 /* Starts to load up to `size` bytes from `offset` on. GCC drops the calls of a function that does only this. */
-#define SPAN_PREFETCH(span, offset, size_wanted) \
-    do { \
-        ByteSpan ahead_ = span_from(span, offset); \
-        for (size_t line_ = 0; line_ < (size_wanted) && line_ < ahead_.size; line_ += 64) \
-            __builtin_prefetch(ahead_.data + line_); \
+#define SPAN_PREFETCH(span, offset, size_wanted)                                                                       \
+    do {                                                                                                               \
+        ByteSpan ahead_ = span_from(span, offset);                                                                     \
+        for (size_t line_ = 0; line_ < (size_wanted) && line_ < ahead_.size; line_ += 64)                              \
+            __builtin_prefetch(ahead_.data + line_);                                                                   \
     } while (0)
 
 /* The string at `offset`, or NULL unless it ends inside the span. */

@@ -227,8 +227,8 @@ RuntimeName runtime_name(const char *name)
 bool is_runtime_source(const char *name)
 {
     static const char *const sources[] = {
-        "crtstuff.c",  "crtbegin*",    "crtend*",   "crti.*",     "initfini.c", "emutls.[co]",   "lse-init.[co]",
-        "unwind-dw2*", "unwind-arm.*", "libgcc2.c", "lib1funcs*", "_*[0-9].o",
+        "crtstuff.c",    "crtbegin*",   "crtend*",      "crti.*",    "initfini.c", "emutls.[co]",
+        "lse-init.[co]", "unwind-dw2*", "unwind-arm.*", "libgcc2.c", "lib1funcs*", "_*[0-9].o",
     };
     const char *slash = strrchr(name, '/');
     return matches_any(slash ? slash + 1 : name, sources, COUNT_OF(sources)) ||

@@ -81,7 +81,8 @@ static uint8_t after_opcode(AutomatonDraft *draft, const X86Place *place, unsign
 static uint8_t after_modrm(const X86Place *place, unsigned modrm)
 {
     unsigned rule = place->by_reg[modrm >> 3 & 7], immediate = rule & IMMEDIATE_BITS;
-    if (rule & (modrm < 0xc0 ? STOPS_IF_MEMORY : STOPS_IF_REGISTER) || (rule & STOPS_IF_RM_IS_BP && (modrm & 0xc7) == (0xc0 | X86_BP)))
+    if (rule & (modrm < 0xc0 ? STOPS_IF_MEMORY : STOPS_IF_REGISTER) ||
+        (rule & STOPS_IF_RM_IS_BP && (modrm & 0xc7) == (0xc0 | X86_BP)))
         return X86_AT_STOP;
     return (uint8_t)(immediate + ((modrm & 0xc7) == X86_SP ? AT_SIB : X86_OPERAND_SIZES[modrm] - 1));
 }
@@ -90,7 +91,8 @@ static uint8_t after_x87_opcode(AutomatonDraft *draft, const char *letters)
 {
     X86Place next = {.phase = AT_MODRM};
     for (unsigned reg = 0; reg < 8; reg++)
-        next.by_reg[reg] = (strchr("bm", letters[reg]) ? 0 : STOPS_IF_MEMORY) | (strchr("br", letters[reg]) ? 0 : STOPS_IF_REGISTER);
+        next.by_reg[reg] =
+            (strchr("bm", letters[reg]) ? 0 : STOPS_IF_MEMORY) | (strchr("br", letters[reg]) ? 0 : STOPS_IF_REGISTER);
     return state_of(draft, next);
 }
 
@@ -99,7 +101,8 @@ static uint8_t after_first_byte(AutomatonDraft *draft, const X86Place *place, un
     if ((byte & 0xf8) == 0xd8)
         return after_x87_opcode(draft, X87_FORMS[byte & 7]);
     if (byte == 0x0f)
-        return state_of(draft, (X86Place){.phase = AT_ESCAPED, .prefixes = place->prefixes & X86_NARROWS, .rex = place->rex});
+        return state_of(draft,
+                        (X86Place){.phase = AT_ESCAPED, .prefixes = place->prefixes & X86_NARROWS, .rex = place->rex});
     return !draft->is_64_bit && byte == X86_ARPL ? X86_AT_STOP : after_opcode(draft, place, byte, x86_forms[byte], 1);
 }
 
@@ -125,7 +128,8 @@ static uint8_t after_prefix(AutomatonDraft *draft, const X86Place *place, unsign
 /* `left` more bytes of a vector prefix, and then its opcode. */
 static uint8_t before_vector_opcode(AutomatonDraft *draft, X86Encoding encoding, unsigned map, unsigned left)
 {
-    X86Place place = {.phase = left ? AT_PAYLOAD : AT_MAP, .count = (uint8_t)left, .encoding = encoding, .map = (uint8_t)map};
+    X86Place place = {
+        .phase = left ? AT_PAYLOAD : AT_MAP, .count = (uint8_t)left, .encoding = encoding, .map = (uint8_t)map};
     return map >= 1 && map <= 3 ? state_of(draft, place) : X86_AT_STOP;
 }
 
@@ -139,9 +143,11 @@ static uint8_t after(AutomatonDraft *draft, const X86Place *place, unsigned byte
     case AT_ESCAPED:
         if (byte != 0x38 && byte != 0x3a)
             return after_opcode(draft, place, byte, x86_forms[256 + byte], 1);
-        return state_of(draft, (X86Place){.phase = AT_MAP, .rex = place->rex & (REX_R | REX_B), .map = byte == 0x38 ? 2 : 3});
+        return state_of(draft,
+                        (X86Place){.phase = AT_MAP, .rex = place->rex & (REX_R | REX_B), .map = byte == 0x38 ? 2 : 3});
     case AT_MAP:
-        return after_opcode(draft, place, byte, (X86Form[]){x86_vector_form(place->encoding, place->map, (uint8_t)byte)}, 0);
+        return after_opcode(draft, place, byte,
+                            (X86Form[]){x86_vector_form(place->encoding, place->map, (uint8_t)byte)}, 0);
     case AT_VEX_2:
         return before_vector_opcode(draft, X86_VEX, 1, 0);
     case AT_VEX_3:

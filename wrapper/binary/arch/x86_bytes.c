@@ -52,7 +52,8 @@ static size_t count_prefixes(ByteSpan bytes)
 
 size_t x86_64_padding(ByteSpan bytes)
 {
-    static const bool may_start[256] = {[0] = true, [INT3] = true, [NOP] = true, [0x66] = true, [0x2e] = true, [0x0f] = true};
+    static const bool may_start[256] = {
+        [0] = true, [INT3] = true, [NOP] = true, [0x66] = true, [0x2e] = true, [0x0f] = true};
     if (!bytes.size || !may_start[bytes.data[0]])
         return 0;
     size_t run = 0;

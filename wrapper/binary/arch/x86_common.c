@@ -1,5 +1,6 @@
 #include "binary/arch/x86_common.h"
 
+#include "binary/arch/x86_any.h"
 #include "binary/arch/x86_forms.h"
 
 /* With this many bytes in hand, no read below needs a check of its own. */
@@ -157,7 +158,8 @@ INLINE unsigned plain_base(const X86Shape *shape, bool is_64_bit)
             return NO_REGISTER;
         base = shape->sib & 7;
     }
-    return base == X86_BP && shape->modrm < 0x40 ? NO_REGISTER : dwarf_number(base | (shape->rex & REX_B) << 3, is_64_bit);
+    return base == X86_BP && shape->modrm < 0x40 ? NO_REGISTER
+                                                 : dwarf_number(base | (shape->rex & REX_B) << 3, is_64_bit);
 }
 
 INLINE uint64_t written_registers(const X86Shape *shape, bool is_64_bit)
@@ -255,6 +257,7 @@ INLINE bool needs_more(const X86Shape *shape, const Encoded *encoded, const uint
     return (uint64_t)distance + encoded->before < encoded->before + encoded->bytes.size;
 }
 
+/* False, with `out` untouched, for an instruction that is left to Zydis. */
 INLINE bool decode(const Encoded *encoded, const uint8_t *start, bool is_64_bit, Instruction *out)
 {
     X86Shape shape;
@@ -304,17 +307,22 @@ INLINE bool decode(const Encoded *encoded, const uint8_t *start, bool is_64_bit,
 __attribute__((noinline)) static bool decode_padded(const Encoded *encoded, bool is_64_bit, Instruction *out)
 {
     uint8_t padded[BYTES_NEEDED] = {0};
-    return encoded->bytes.size && decode(encoded, memcpy(padded, encoded->bytes.data, encoded->bytes.size), is_64_bit, out);
+    return encoded->bytes.size &&
+           decode(encoded, memcpy(padded, encoded->bytes.data, encoded->bytes.size), is_64_bit, out);
 }
 
-bool x86_64_decode_common(const Encoded *encoded, Instruction *out)
+void x86_64_decode(const Encoded *encoded, Instruction *out)
 {
-    return encoded->bytes.size < BYTES_NEEDED ? decode_padded(encoded, true, out) : decode(encoded, encoded->bytes.data, true, out);
+    if (encoded->bytes.size < BYTES_NEEDED ? !decode_padded(encoded, true, out)
+                                           : !decode(encoded, encoded->bytes.data, true, out))
+        x86_decode_any(&ARCH_X86_64, encoded, out);
 }
 
-bool i386_decode_common(const Encoded *encoded, Instruction *out)
+void i386_decode(const Encoded *encoded, Instruction *out)
 {
-    return encoded->bytes.size < BYTES_NEEDED ? decode_padded(encoded, false, out) : decode(encoded, encoded->bytes.data, false, out);
+    if (encoded->bytes.size < BYTES_NEEDED ? !decode_padded(encoded, false, out)
+                                           : !decode(encoded, encoded->bytes.data, false, out))
+        x86_decode_any(&ARCH_I386, encoded, out);
 }
 
 static int64_t table_displacement(ByteSpan code, bool is_64_bit)

@@ -6,9 +6,9 @@
 
 #include "binary/arch/arch.h"
 
-/* False, with `out` untouched, for any other instruction. It does not check a vector instruction's operands. */
-bool x86_64_decode_common(const Encoded *encoded, Instruction *out);
-bool i386_decode_common(const Encoded *encoded, Instruction *out);
+/* As Arch.decode. They do not check a vector instruction's operands. */
+void x86_64_decode(const Encoded *encoded, Instruction *out);
+void i386_decode(const Encoded *encoded, Instruction *out);
 
 /* See ByteHints. */
 int64_t x86_64_table_displacement(ByteSpan code);

@@ -4,8 +4,9 @@
 #include <stddef.h>
 
 const uint8_t X86_PREFIXES[256] = {
-    [0x66] = X86_NARROWS, [0xf2] = X86_REPEATS, [0xf3] = X86_REPEATS, [0x64] = X86_OWN_SEGMENT, [0x65] = X86_OWN_SEGMENT,
-    [0x2e] = X86_IGNORED, [0x3e] = X86_IGNORED, [0x62] = X86_OPENS_VECTOR, [0xc4] = X86_OPENS_VECTOR, [0xc5] = X86_OPENS_VECTOR,
+    [0x66] = X86_NARROWS,      [0xf2] = X86_REPEATS,      [0xf3] = X86_REPEATS, [0x64] = X86_OWN_SEGMENT,
+    [0x65] = X86_OWN_SEGMENT,  [0x2e] = X86_IGNORED,      [0x3e] = X86_IGNORED, [0x62] = X86_OPENS_VECTOR,
+    [0xc4] = X86_OPENS_VECTOR, [0xc5] = X86_OPENS_VECTOR,
 };
 
 #define BY_RM(size, with_bp) size, size, size, size, (size) + 1, with_bp, size, size
@@ -149,7 +150,8 @@ static const char *const EVEX[] = {
 };
 /* clang-format on */
 
-const char X87_FORMS[8][9] = {"bbbbbbbb", "brmmmmbb", "bbbbmmmm", "bbbb.brm", "bbmmbbbb", "bmbbbrmm", "bbmmbbbb", "mmmmmbbm"};
+const char X87_FORMS[8][9] = {"bbbbbbbb", "brmmmmbb", "bbbbmmmm", "bbbb.brm",
+                              "bbmmbbbb", "bmbbbrmm", "bbmmbbbb", "mmmmmbbm"};
 
 X86Form x86_forms[512][8];
 

@@ -45,10 +45,12 @@ static void find_states(SkimBlock *block, const X86Automaton *automaton, const u
 #pragma GCC unroll 4
     for (size_t i = 0; i < width; i++)
         for (size_t lane = 0; lane < LANES; lane++)
-            *(volatile uint8_t *)&block->states[i][lane] = (uint8_t)(lanes[lane] = automaton->next[lanes[lane]][code[lane * width + i]]);
+            *(volatile uint8_t *)&block->states[i][lane] =
+                (uint8_t)(lanes[lane] = automaton->next[lanes[lane]][code[lane * width + i]]);
     for (size_t lane = 1; lane < LANES; lane++) {
         size_t state = block->states[width - 1][lane - 1];
-        for (size_t i = 0; i < width && (state = automaton->next[state][code[lane * width + i]]) != block->states[i][lane]; i++)
+        for (size_t i = 0;
+             i < width && (state = automaton->next[state][code[lane * width + i]]) != block->states[i][lane]; i++)
             block->states[i][lane] = (uint8_t)state;
     }
 }

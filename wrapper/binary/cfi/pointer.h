@@ -16,7 +16,10 @@ uint64_t read_pointer_value(Reader *reader, uint8_t format, uint8_t address_size
 static inline uint64_t read_pointer(Reader *reader, uint8_t encoding, PointerBase base)
 {
     uint64_t place = base.section_address + reader->position;
-    uint64_t value = (encoding & 0x0f) == DW_EH_PE_sdata4 /* as nearly all are */ ? (uint64_t)reader_int(reader, 4) : read_pointer_value(reader, encoding & 0x0f, base.address_size);
+    uint64_t value =
+        (encoding & 0x0f) == DW_EH_PE_sdata4 /* as nearly all are */ ? (uint64_t)reader_int(reader, 4)
+                                                                     : read_pointer_value(reader, encoding & 0x0f,
+                                                                                          base.address_size);
     if ((encoding & 0x70) == DW_EH_PE_pcrel)
         value += place;
     else if ((encoding & 0x70) == DW_EH_PE_datarel)

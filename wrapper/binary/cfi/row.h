@@ -1,4 +1,5 @@
-/* One row of an unwind table, cut down to the three things that decide a frame: CFA, frame register and return address. */
+/* One row of an unwind table, cut down to the three things that decide a frame: CFA, frame register and return address.
+ */
 #pragma once
 
 #include <stdint.h>

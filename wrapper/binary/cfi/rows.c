@@ -51,7 +51,8 @@ static inline void close_row(CfiMachine *machine)
 {
     const Row *row = &machine->row;
     Rows *rows = machine->rows;
-    if (row->address - machine->fde->address >= machine->fde->size || (rows->count && same_row(&rows->items[rows->count - 1], row)))
+    if (row->address - machine->fde->address >= machine->fde->size ||
+        (rows->count && same_row(&rows->items[rows->count - 1], row)))
         return;
     if (rows->count == rows->capacity)
         grow(rows);

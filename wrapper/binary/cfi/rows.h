@@ -14,8 +14,8 @@ typedef struct {
 void rows_free(Rows *rows);
 
 /* Declares empty rows without clearing their room. */
-#define AUTO_ROWS(name) \
-    AUTO(rows_free) Rows name; \
+#define AUTO_ROWS(name)                                                                                                \
+    AUTO(rows_free) Rows name;                                                                                         \
     name.items = name.usual, name.count = 0, name.capacity = COUNT_OF(name.usual)
 
 /* Runs each CIE's program once, which spares that to every FDE that is read with the same `arch`. */

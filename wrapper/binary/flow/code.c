@@ -37,7 +37,7 @@ static void explain_call(const FunctionCode *code, const CodeRelocation *relocat
     if (calls_helper(code, call, name)) {
         call->is.flow = FLOW_NEXT;
     } else if (code->arch->explain_call) {
-        const Region *callee = call->is.direct ? image_region_at(code->image, call->is.target) : NULL;
+        const Region *callee = call->is.direct ? code_region_at(code, call->is.target) : NULL;
         CallSite site = {
             .name = name,
             .relocation = relocation ? relocation->type : 0,

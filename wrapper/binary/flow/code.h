@@ -39,6 +39,13 @@ static inline bool code_holds(const FunctionCode *code, uint64_t address)
     return address >= code->start && address < code->end;
 }
 
+/* The region that holds a target, which is mostly the code's own; or NULL. */
+static inline const Region *code_region_at(const FunctionCode *code, uint64_t target)
+{
+    return target - code->region->address < code->region->bytes.size ? code->region
+                                                                     : image_region_at(code->image, target);
+}
+
 static inline ByteSpan code_bytes(const FunctionCode *code, uint64_t start, uint64_t end)
 {
     return span_slice(code->region->bytes, start - code->region->address, end - start);

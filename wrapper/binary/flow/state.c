@@ -261,11 +261,6 @@ bool state_agrees_with_row(const State *state, const Arch *arch, const Row *row)
     return row_is_entry(row, arch) == state_is_entry(state, arch);
 }
 
-bool state_is_entry(const State *state, const Arch *arch)
-{
-    return state->link == LINK_ABSENT && equal(state->registers[arch->sp], ENTRY_SP);
-}
-
 const Slot *state_slot_holding(const State *state, ValueKind kind)
 {
     for (const Slot *slot = state->slots; slot < state->slots + state->slot_count; slot++)

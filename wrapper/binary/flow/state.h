@@ -53,7 +53,11 @@ void state_lose_sp(State *state, const Arch *arch);
 void state_regain_go_fp(State *state, const Arch *arch);
 
 /* Whether a jump from here could be a tail call. */
-bool state_is_entry(const State *state, const Arch *arch);
+static inline bool state_is_entry(const State *state, const Arch *arch)
+{
+    Value sp = state->registers[arch->sp];
+    return state->link == LINK_ABSENT && sp.kind == VALUE_STACK && !sp.base && !sp.offset;
+}
 
 /* How far sp is above its place at entry; false if that is not known. */
 bool state_sp_offset(const State *state, const Arch *arch, int32_t *offset);

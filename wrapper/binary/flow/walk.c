@@ -109,7 +109,7 @@ static void follow_jump(Walk *walk, const Instruction *jump, const State *state)
         if (walk->request->open_ended && !at_entry)
             VECTOR_PUSH(&walk->framed_jumps, from < target ? (ImageRange){from, target} : (ImageRange){target, from});
         queue(walk, &walk->jumps, target, state);
-    } else if (target && !image_region_at(code->image, target)) {
+    } else if (target && !code_region_at(code, target)) {
         walk->result.implausible = true;
     } else if (target && !at_entry && walk->request->exits) {
         VECTOR_PUSH(walk->request->exits, (Exit){target, *state});
@@ -131,7 +131,7 @@ static void follow_call(Walk *walk, const Instruction *call, const State *state)
     const FunctionCode *code = &walk->code;
     if (state->link != LINK_WHOLE)
         note(&walk->result.frameless_call, call->is.address);
-    if (call->is.direct && !code->image->relocatable && !image_region_at(code->image, call->is.target))
+    if (call->is.direct && !code->image->relocatable && !code_region_at(code, call->is.target))
         walk->result.implausible = true;
     if (!state_is_entry(state, code->arch))
         offer(&walk->at_call, state);
@@ -155,11 +155,11 @@ static bool is_idle(const Op *op, const State *state)
 }
 
 /* Most instructions only overwrite one register that says nothing of the frame, or none. Says whether this is one. */
-static bool execute_plain(const Walk *walk, const Instruction *instruction, State *state)
+static bool execute_plain(const Walk *walk, const Instruction *instruction, uint64_t special, State *state)
 {
     const InstructionHead *is = &instruction->is;
     const Op *op = instruction->ops;
-    uint64_t written = is->clobbers, special = UINT64_C(1) << walk->code.arch->sp | UINT64_C(1) << walk->code.arch->fp;
+    uint64_t written = is->clobbers;
     if (is->flow | is->predicate | is->unlikely | is->data_size)
         return false;
     if (is->op_count) {
@@ -245,7 +245,7 @@ static void follow_block(Walk *walk, uint64_t address, State state)
     uint8_t carry = 0;
     bool observes_all = walk->request->observe && !walk->request->observes_only_flow;
     StackMoves moves = {address - 1, address - 1};
-    uint64_t marked = address;
+    uint64_t marked = address, special = UINT64_C(1) << code->arch->sp | UINT64_C(1) << code->arch->fp;
     note_link(walk, address, &state, LINK_ABSENT);
     while (address < code->end && walk_mark_at(walk, address) == MARK_NONE) {
         Instruction instruction;
@@ -253,7 +253,7 @@ static void follow_block(Walk *walk, uint64_t address, State state)
         const InstructionHead *is = &instruction.is;
         walk->result.instructions++;
         address = instruction_end(&instruction);
-        if (!shadow.predicate && !observes_all && execute_plain(walk, &instruction, &state))
+        if (!shadow.predicate && !observes_all && execute_plain(walk, &instruction, special, &state))
             continue;
 
         if (is->flow != FLOW_NEXT || is->data_size)
