@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "lto.h"
 #include "policy/asm_text.h"
 #include "policy/cache.h"
 #include "policy/clobber.h"
@@ -18,7 +19,7 @@
 #define PRECOMPILED_MAGIC "CPCH"
 
 /* What to ask the compiler for next. */
-typedef enum { ASK_NOTHING, ASK_PREPROCESSOR, ASK_FOR_IR } GuardStep;
+typedef enum { ASK_NOTHING, ASK_PREPROCESSOR, ASK_FOR_IR /* or, of GCC, for code */ } GuardStep;
 
 static bool is_guarded(const CompileInput *input)
 {
@@ -45,7 +46,10 @@ static char *default_dependency_file(const CommandLine *line, const CompileInput
 static Listing listing_for(const Job *job, const CompileInput *source)
 {
     const CommandLine *line = &job->line;
-    if (!job->plan.is_clang || command_line_has(line, OPTION_HIDES_CODE) || line->source_count > 1 ||
+    /* GCC's compile is not added to. */
+    bool can_list = job->plan.is_clang || (!job->plan.guessed && command_line_has(line, OPTION_ALL_DEPENDENCIES) &&
+                                           !command_line_has(line, OPTION_USER_DEPENDENCIES));
+    if (!can_list || command_line_has(line, OPTION_HIDES_CODE) || line->source_count > 1 ||
         text_equal(source->path, "-") || source->type.kind == INPUT_OFFLOADED)
         return LISTING_NONE;
     if (source->type.kind == INPUT_EXPANDED)
@@ -60,15 +64,22 @@ static Listing listing_for(const Job *job, const CompileInput *source)
     return may_add && !line->dependency_file ? LISTING_MAKE : LISTING_NONE;
 }
 
+/* GCC keeps frames there by default, so only a build that turned them off can have another use for the register. */
+static bool gcc_may_overwrite_variable(const Plan *plan)
+{
+    return plan->overrode && plan->target->gcc_ignores_variables;
+}
+
 bool guard_is_needed(const Job *job)
 {
     const Plan *plan = &job->plan;
     if (!plan->target || !target_needs_register(plan->target) || job->line.stage < STAGE_ASSEMBLY ||
         !first_guarded(&job->line))
         return false;
-    /* GCC keeps frames there by default, so only a build that turned them off can have another use for the register. */
+    if (lto_defers_errors(job))
+        return true;
     if (!plan->is_clang && !plan->guessed)
-        return plan->overrode && plan->target->gcc_ignores_variables;
+        return gcc_may_overwrite_variable(plan);
     /* Under LTO, a source without frames can still be inlined into one that has them. */
     return *plan->target->frame_registers && (plan->frame_flags.count || (job->line.lto && !plan->lto_barrier.count));
 }
@@ -110,12 +121,15 @@ static ByteSpan span_of(const StrBuf *text)
     return (ByteSpan){(const uint8_t *)text->data, text->length};
 }
 
-static GuardStep search_text(ByteSpan text, const CompileTarget *target)
+static GuardStep search_text(ByteSpan text, const Job *job)
 {
+    const CompileTarget *target = job->plan.target;
     if (span_starts_with(text, PRECOMPILED_MAGIC, strlen(PRECOMPILED_MAGIC)) ||
         text_may_name_register(text, target->frame_registers))
         return ASK_FOR_IR;
-    return asm_text_may_take_frame_register(text, target) ? ASK_PREPROCESSOR : ASK_NOTHING;
+    return asm_text_may_take_frame_register(text, target, lto_defers_errors(job) ? job->plan.crowd : 0)
+               ? ASK_PREPROCESSOR
+               : ASK_NOTHING;
 }
 
 static GuardStep later_of(GuardStep one, GuardStep other)
@@ -123,7 +137,7 @@ static GuardStep later_of(GuardStep one, GuardStep other)
     return one > other ? one : other;
 }
 
-static GuardStep search_file(const char *path, Listing listing, const CompileTarget *target, StrBuf *text)
+static GuardStep search_file(const char *path, Listing listing, const Job *job, StrBuf *text)
 {
     /* The graph's names have lost the system root, which is "/". */
     AUTO_FREE char *rooted = listing == LISTING_GRAPH && path[0] != '/' ? xasprintf("/%s", path) : NULL;
@@ -132,7 +146,7 @@ static GuardStep search_file(const char *path, Listing listing, const CompileTar
     const char *spellings[] = {path, rooted};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (spellings[i] && read_regular(spellings[i], text)) {
-            step = later_of(step, search_text(span_of(text), target));
+            step = later_of(step, search_text(span_of(text), job));
             found = true;
         }
     }
@@ -157,9 +171,9 @@ static GuardStep search_listed_files(const Guard *guard, const Job *job, const C
 
     /* A macro can be defined on the command line too. */
     AUTO_FREE char *words = strlist_join(&job->line.words, " ");
-    GuardStep step = search_text((ByteSpan){(const uint8_t *)words, strlen(words)}, job->plan.target);
+    GuardStep step = search_text((ByteSpan){(const uint8_t *)words, strlen(words)}, job);
     for (size_t i = 0; i < files.count && step != ASK_FOR_IR; i++)
-        step = later_of(step, search_file(files.items[i], guard->listing, job->plan.target, &text));
+        step = later_of(step, search_file(files.items[i], guard->listing, job, &text));
     return step;
 }
 
@@ -181,36 +195,43 @@ static GuardStep search_preprocessed(const Job *job, const CompileInput *source)
     if (reads_precompiled_header(&job->line) || source->type.kind == INPUT_EXPANDED)
         return ASK_FOR_IR;
     AUTO_ATTEMPT preprocessed = query_compiler(job, source, "-w -E -o -");
-    bool is_clean =
-        preprocessed.status == 0 && search_text(span_of(&preprocessed.output), job->plan.target) == ASK_NOTHING;
+    bool is_clean = preprocessed.status == 0 && search_text(span_of(&preprocessed.output), job) == ASK_NOTHING;
     return is_clean ? ASK_NOTHING : ASK_FOR_IR;
+}
+
+static bool may_have_such_assembly(const Guard *guard, const Job *job, const CompileInput *source)
+{
+    GuardStep step =
+        command_line_has(&job->line, OPTION_HIDES_CODE) ? ASK_FOR_IR : search_listed_files(guard, job, source);
+    return (step == ASK_PREPROCESSOR ? search_preprocessed(job, source) : step) != ASK_NOTHING;
 }
 
 static const char *objection_to_clang(const Guard *guard, const Job *job, const CompileInput *source)
 {
-    GuardStep step =
-        command_line_has(&job->line, OPTION_HIDES_CODE) ? ASK_FOR_IR : search_listed_files(guard, job, source);
-    if (step == ASK_PREPROCESSOR)
-        step = search_preprocessed(job, source);
-    if (step == ASK_NOTHING)
+    if (!may_have_such_assembly(guard, job, source))
         return NULL;
     /* The IR has only what is used: no comments, and no inline function that is never called. */
     AUTO_ATTEMPT ir = query_compiler(job, source, "-w -S -emit-llvm -o - -Xclang -disable-llvm-passes");
     if (ir.status != 0)
         return "inline assembly may take the frame register, and the compiler could not be asked whether it does";
-    return ir_takes_register(strbuf_text(&ir.output), job->plan.target->frame_registers)
-               ? "inline assembly takes the frame register, which Clang would compile into a crash"
-               : NULL;
+    if (ir_takes_register(strbuf_text(&ir.output), job->plan.target->frame_registers))
+        return "inline assembly takes the frame register, which Clang would compile into a crash";
+    return lto_defers_errors(job) && strstr(strbuf_text(&ir.output), " asm ") ? lto_objection(job, source) : NULL;
 }
 
-static const char *objection_to_gcc(const Job *job, const CompileInput *source)
+static bool may_bind_variable(const Job *job, const CompileInput *source)
 {
     AUTO_ATTEMPT text = {0};
     if (source->type.kind != INPUT_EXPANDED || !read_regular(source->path, &text.output))
         text = query_compiler(job, source, "-w -E -o -");
-    return text.status != 0 || asm_text_may_bind_frame_register(span_of(&text.output), job->plan.target)
-               ? "a variable may live in the frame register, which GCC would overwrite"
-               : NULL;
+    return text.status != 0 || asm_text_may_bind_frame_register(span_of(&text.output), job->plan.target);
+}
+
+static const char *objection_to_gcc(const Guard *guard, const Job *job, const CompileInput *source)
+{
+    if (gcc_may_overwrite_variable(&job->plan) && may_bind_variable(job, source))
+        return "a variable may live in the frame register, which GCC would overwrite";
+    return lto_defers_errors(job) && may_have_such_assembly(guard, job, source) ? lto_objection(job, source) : NULL;
 }
 
 char *guard_objection(const Guard *guard, const Job *job)
@@ -219,7 +240,7 @@ char *guard_objection(const Guard *guard, const Job *job)
     VECTOR_EACH (input, &job->line.inputs) {
         if (!guard->needed || !is_guarded(input))
             continue;
-        const char *objection = may_be_clang ? objection_to_clang(guard, job, input) : objection_to_gcc(job, input);
+        const char *objection = (may_be_clang ? objection_to_clang : objection_to_gcc)(guard, job, input);
         if (objection)
             return xstrdup(objection);
     }

@@ -1,7 +1,7 @@
 /*
  * Catches the miscompiles of code that takes the frame register, where the compiler says nothing. Clang's IR decides.
  * That takes a second run, which is spared only where all that Clang read is text, and none of it may name the
- * register.
+ * register. The same search finds the sources that must be tried without LTO: see lto.h.
  */
 #pragma once
 

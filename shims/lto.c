@@ -5,6 +5,32 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "policy/diagnostics.h"
+#include "query.h"
+
+bool lto_defers_errors(const Job *job)
+{
+    const StrList *words = &job->line.words;
+    bool has_code = strlist_contains(words, "-ffat-lto-objects") && !strlist_contains(words, "-fno-fat-lto-objects");
+    /* Clang 14 ignores that option. */
+    return job->line.lto && job->line.stage != STAGE_LINK && job->plan.frame_flags.count &&
+           (job->plan.is_clang || !has_code);
+}
+
+static bool makes_code(const Job *job, const CompileInput *source)
+{
+    AUTO_ATTEMPT trial = query_compiler(job, source, "-w -fno-lto -S -o /dev/null");
+    return trial.status == 0;
+}
+
+const char *lto_objection(const Job *job, const CompileInput *source)
+{
+    Job without_frames = *job;
+    without_frames.plan.frame_flags = (StrList){0};
+    /* Some assembly compiles only once it has been inlined into another source, and must keep its LTO. */
+    return !makes_code(job, source) && makes_code(&without_frames, source)
+               ? "inline assembly needs the frame register, which with link-time optimisation would fail the link"
+               : NULL;
+}
 
 /* The output of `compiler ... -x ir object`, or NULL if it fails. */
 static char *run_on_bitcode(const Job *job, const char *object, const char *request)

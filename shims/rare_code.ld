@@ -20,7 +20,7 @@ SECTIONS {
     *libc.a:pthread_rwlock*.o(.text*) *libgcc_eh.a:unwind-dw2.o(.text*)
     /* The shim's own, for Rust and for a compile that is made again */
     *rust_*.c.o(.text*) *rustc_*.c.o(.text*) *cargo_config.c.o(.text*) *toml.c.o(.text*) *split.c.o(.text*)
-    *diagnostics.c.o(.text*) *clobber.c.o(.text*) *asm_text.c.o(.text*) *lto.c.o(.text*)
+    *diagnostics.c.o(.text*) *clobber.c.o(.text*) *asm_text.c.o(.text*)
   }
 } INSERT AFTER .fini;
 

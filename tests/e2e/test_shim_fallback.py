@@ -161,23 +161,67 @@ def test_clangs_guard_knows_other_targets(target, register):
     assert outcomes() == ["fallback"]
 
 
-@pytest.mark.parametrize(
-    ("compiler", "source", "options"),
-    [("gcc", RBP, []), ("gcc", PRESSURE, []), ("clang", PRESSURE, ["-fuse-ld=lld"]), ("clang-19", PRESSURE, [])],
-)
-def test_a_failure_that_lto_moves_to_the_link_names_its_cure(compiler, source, options):
+LTO_CASES = [("gcc", RBP, []), ("gcc", PRESSURE, []), ("clang", PRESSURE, ["-fuse-ld=lld"]), ("clang-19", PRESSURE, [])]
+
+
+@pytest.mark.parametrize("listing", [[], ["-MD"], ["-MMD"]])
+@pytest.mark.parametrize(("compiler", "source", "options"), LTO_CASES)
+def test_a_failure_that_lto_would_move_to_the_link_is_found_by_the_compile(compiler, source, options, listing):
+    need(compiler, "ld.lld")
+    common = ["fpcc", compiler, "-O2", "-flto", "-fPIC"]
+    run(*common, *listing, "-c", CALL, env=LOG)
+    run(*common, *listing, "-c", write("hard.c", f'#include "{source}"\n'), env=LOG)
+    assert outcomes() == ["added", "fallback"]
+    run(*common, *options, "-shared", "call.o", "hard.o", "-o", "a.so")
+    assert verdicts("a.so", status=1)["caller"] == "framed"
+    run(*common, *options, "-shared", CALL, source, "-o", "in-one-command.so")
+
+
+@pytest.mark.parametrize("listing", [[], ["-MD"]])
+def test_under_lto_a_macro_does_not_hide_the_register(listing):
+    write("hidden.h", HIDDEN)
+    run("fpcc", "-O2", "-flto", *listing, "-I.", "-DREGISTER=rbp", "-c", write("user.c", USER))
+    run("fpcc", "-O2", "-flto", "user.o")
+    run("./a.out")
+
+
+def test_under_lto_i386_runs_out_of_registers_sooner():
+    need("i686-linux-gnu-gcc")
+    operands = ", ".join(f'"r"(p[{index}])' for index in range(7))
+    common = ["fpcc", "i686-linux-gnu-gcc", "-O2", "-flto", "-fno-pic"]
+    run(*common, "-c", write("a.c", f'void f(int *p) {{ asm volatile("" :: {operands}); }}\n'), env=LOG)
+    assert outcomes() == ["fallback"]
+    run(*common, "-shared", "a.o")
+
+
+def test_assembly_that_compiles_only_when_inlined_keeps_its_lto():
+    operands = ", ".join(f'"i"(n + {index})' for index in range(6))
+    write("a.c", f'void f(int n) {{ asm volatile("" :: {operands}); }}\n')
+    write("b.c", "void f(int);\nint main(void) { f(1); }\n")
+    run("fpcc", "-O2", "-flto", "-c", "a.c", "b.c", env=LOG)
+    assert outcomes() == ["added"]
+    run("fpcc", "-O2", "-flto", "a.o", "b.o")
+
+
+def test_an_ordinary_source_under_lto_is_compiled_once():
+    source = write("a.c", "#include <stdio.h>\n#include <signal.h>\nint main(void) { return puts(0); }\n")
+    run("fpcc", spy("gcc"), "-O2", "-flto", "-MD", "-c", source)
+    assert len(calls()) == 1
+
+
+@pytest.mark.parametrize(("compiler", "source", "options"), LTO_CASES)
+def test_a_failure_that_reaches_the_link_all_the_same_names_its_cure(compiler, source, options):
     need(compiler, "ld.lld")
     common = ["fpcc", compiler, "-O2", "-flto", "-fPIC"]
     link = [*common, *options, "-shared", "call.o", "hard.o", "-o", "a.so"]
     run(*common, "-c", CALL)
-    run(*common, "-c", source, "-o", "hard.o")
+    run(*common[1:], KEEP, "-c", source, "-o", "hard.o")
     cure = re.search(r'"(skip = .*?)"', run(*link, status=1).stderr)[1]
     assert cure == f"skip = */{source.name}"
     settings = {"FPCC_CONFIG": write("my.ini", f"[build]\n{cure}\n")}
     run(*common, "-c", source, "-o", "hard.o", env=settings)
     run(*link, env=settings)
     assert verdicts("a.so", status=1)["caller"] == "framed"
-    run(*common, *options, "-shared", CALL, source, "-o", "in-one-command.so")
 
 
 def test_an_ordinary_link_error_gets_no_advice():
@@ -187,7 +231,7 @@ def test_an_ordinary_link_error_gets_no_advice():
 
 def test_the_cure_for_assembly_in_a_header_names_the_source():
     write("hidden.h", HIDDEN)
-    run("fpcc", "-O2", "-flto", "-I.", "-DREGISTER=rbp", "-c", write("user.c", USER))
+    run("gcc", KEEP, "-O2", "-flto", "-I.", "-DREGISTER=rbp", "-c", write("user.c", USER))
     assert '"skip = */user.c"' in run("fpcc", "-O2", "-flto", "user.o", status=1).stderr
 
 

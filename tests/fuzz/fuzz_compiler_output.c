@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     dependencies_from_make(bytes, &files);
     dependencies_from_graph(bytes, &files);
     text_may_name_register(bytes, "bp rbp ebp");
-    asm_text_may_take_frame_register(bytes, target_for_triple("x86_64"));
+    asm_text_may_take_frame_register(bytes, target_for_triple("x86_64"), 12);
     rust_text_has_wide_asm(bytes, "i686");
 
     AUTO_FREE char *text = xstrndup(size ? (const char *)data : "", size);

@@ -84,8 +84,26 @@ TEST(a_clobber_is_harmless_only_as_one_plain_name)
         {"asm(\"\" :", true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_int_equal(asm_text_may_take_frame_register(bytes_of(cases[i].text), target_for_triple("aarch64")),
+        assert_int_equal(asm_text_may_take_frame_register(bytes_of(cases[i].text), target_for_triple("aarch64"), 0),
                          cases[i].may_take);
+}
+
+TEST(a_crowd_of_operands_may_need_the_register)
+{
+    static const struct {
+        const char *text;
+        bool may_take;
+    } cases[] = {
+        {"asm(TEXT : [out] \"=r\"(a) : \"r\"(f(b, c)) : \"x1\", \"memory\", \"cc\");", false},
+        {"asm(\"\" : \"=r\"(a) : \"r\"(b), \"m\"(c));", true},
+        {"asm(\"\" : : \"r\"(a) : \"x1\", \"x2\", \"x3\", \"x4\");", true},
+        {"asm(\"\" : OUTPUTS);", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(asm_text_may_take_frame_register(bytes_of(cases[i].text), target_for_triple("aarch64"), 6),
+                         cases[i].may_take);
+        assert_false(asm_text_may_take_frame_register(bytes_of(cases[i].text), target_for_triple("aarch64"), 0));
+    }
 }
 
 TEST(rusts_assembly_is_wide_by_its_target)
@@ -133,6 +151,7 @@ int main(void)
         cmocka_unit_test(wrapped_and_structured_messages_are_read_whole),
         cmocka_unit_test(only_a_plain_error_explains_a_failure),
         cmocka_unit_test(a_clobber_is_harmless_only_as_one_plain_name),
+        cmocka_unit_test(a_crowd_of_operands_may_need_the_register),
         cmocka_unit_test(rusts_assembly_is_wide_by_its_target),
         cmocka_unit_test(the_rough_search_finds_a_register_at_any_offset),
         cmocka_unit_test(only_constraints_count_in_ir),

@@ -63,6 +63,11 @@ static CToken next_token(CLexer *lexer)
     return (CToken){start, (size_t)(at - start)};
 }
 
+static bool is_no_register(CToken token)
+{
+    return words_contain_bytes("\"memory\" \"cc\"", token.start, token.length);
+}
+
 static bool is_other_register(CToken token, const CompileTarget *target)
 {
     if (*token.start != '"' || token.length < 2 || memchr(token.start, '\\', token.length))
@@ -70,7 +75,7 @@ static bool is_other_register(CToken token, const CompileTarget *target)
     const char *name = token.start + 1;
     size_t length = token.length - 2;
     /* Clang reads a register's number in any base. */
-    return words_contain_bytes("memory cc", name, length) ||
+    return is_no_register(token) ||
            (!isdigit((unsigned char)*name) && !target_may_name_frame_register(target, name, length));
 }
 
@@ -100,6 +105,28 @@ static bool may_name_it(CLexer *lexer, int first_part, const CompileTarget *targ
     return true;
 }
 
+/*
+ * From after the opening bracket: whether the statement may want `enough` registers. An operand in memory can take two,
+ * and a macro among the operands any number.
+ */
+static bool may_want(CLexer *lexer, unsigned enough)
+{
+    int depth = 0, part = PART_TEXT;
+    unsigned wanted = 0;
+    for (CToken token; wanted < enough && (token = next_token(lexer)).length;) {
+        char first = *token.start;
+        if (depth == 0 && first == ')')
+            return false;
+        if (depth == 0 && part != PART_TEXT) {
+            wanted += part < PART_CLOBBERS ? 2 * (first == '(') : first == '"' && !is_no_register(token);
+            wanted += is_word_part(first) ? enough : 0;
+        }
+        part += depth == 0 && first == ':';
+        depth += (first == '(' || first == '[') - (first == ')' || first == ']');
+    }
+    return true;
+}
+
 static bool declares_register_variable(const char *text, const char *keyword)
 {
     const char *start = keyword;
@@ -113,8 +140,14 @@ static bool declares_register_variable(const char *text, const char *keyword)
     return false;
 }
 
+typedef struct {
+    const CompileTarget *target;
+    bool with_clobbers;
+    unsigned crowd; /* if not 0, a statement that may want so many registers counts too */
+} AsmQuestion;
+
 /* `word` is the start of a word that has "sm" in it. */
-static bool statement_may_take(ByteSpan text, const char *word, const CompileTarget *target, bool with_clobbers)
+static bool statement_may_take(ByteSpan text, const char *word, AsmQuestion question)
 {
     const char *start = (const char *)text.data;
     size_t left = text.size - (size_t)(word - start);
@@ -127,13 +160,15 @@ static bool statement_may_take(ByteSpan text, const char *word, const CompileTar
     while ((token = next_token(&lexer)).length && is_word_part(*token.start) && qualifiers < QUALIFIER_LIMIT)
         qualifiers++;
     if (!token.length || *token.start != '(')
-        return with_clobbers && is_microsofts && token.length && *token.start == '{';
+        return question.with_clobbers && is_microsofts && token.length && *token.start == '{';
     if (!qualifiers && declares_register_variable(start, word))
-        return may_name_it(&lexer, PART_TEXT, target);
-    return with_clobbers && may_name_it(&lexer, PART_CLOBBERS, target);
+        return may_name_it(&lexer, PART_TEXT, question.target);
+    CLexer again = lexer;
+    return question.with_clobbers && (may_name_it(&lexer, PART_CLOBBERS, question.target) ||
+                                      (question.crowd && may_want(&again, question.crowd)));
 }
 
-static bool any_may_take(ByteSpan text, const CompileTarget *target, bool with_clobbers)
+static bool any_may_take(ByteSpan text, AsmQuestion question)
 {
     const char *start = (const char *)text.data;
     for (size_t at = 1; (at = text_find_pair(text, at, "sm")) < text.size; at++) {
@@ -142,18 +177,18 @@ static bool any_may_take(ByteSpan text, const CompileTarget *target, bool with_c
             continue;
         for (int underscores = 0; underscores < 2 && word > start && word[-1] == '_'; underscores++)
             word--;
-        if ((word == start || !is_word_part(word[-1])) && statement_may_take(text, word, target, with_clobbers))
+        if ((word == start || !is_word_part(word[-1])) && statement_may_take(text, word, question))
             return true;
     }
     return false;
 }
 
-bool asm_text_may_take_frame_register(ByteSpan text, const CompileTarget *target)
+bool asm_text_may_take_frame_register(ByteSpan text, const CompileTarget *target, unsigned crowd)
 {
-    return any_may_take(text, target, true);
+    return any_may_take(text, (AsmQuestion){target, true, crowd});
 }
 
 bool asm_text_may_bind_frame_register(ByteSpan text, const CompileTarget *target)
 {
-    return any_may_take(text, target, false);
+    return any_may_take(text, (AsmQuestion){target, false, 0});
 }

@@ -7,8 +7,11 @@
 #include "base/reader.h"
 #include "policy/target.h"
 
-/* Whether a statement may clobber the frame register, or a variable may live in it. */
-bool asm_text_may_take_frame_register(ByteSpan text, const CompileTarget *target);
+/*
+ * Whether a statement may clobber the frame register, or a variable may live in it. Unless `crowd` is 0, also whether a
+ * statement may want that many registers, and so need the frame register without naming it.
+ */
+bool asm_text_may_take_frame_register(ByteSpan text, const CompileTarget *target, unsigned crowd);
 
-/* The same for variables alone. */
+/* Whether a variable may live in it. */
 bool asm_text_may_bind_frame_register(ByteSpan text, const CompileTarget *target);

@@ -123,10 +123,15 @@ void plan_lto_barrier(const Plan *plan, const CommandLine *line, StrList *flags)
         strlist_add(flags, "-fno-inline-functions");
 }
 
+/* i386 has six registers left beside the frame's, and 32-bit ARM twelve. */
+enum { I386_CROWD = 6, USUAL_CROWD = 12 };
+
 static void identify(CompilerProbe *probe, Plan *plan)
 {
     AUTO_FREE char *triple = probe_triple(probe);
     plan->target = target_for_triple(triple);
+    bool is_i386 = triple[0] == 'i' || strlist_contains(probe->target_options, "-m32");
+    plan->crowd = is_i386 ? I386_CROWD : USUAL_CROWD;
     plan->is_clang = probe_is_clang(probe);
     plan->guessed = probe->guessed;
 }

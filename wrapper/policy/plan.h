@@ -11,6 +11,7 @@ typedef struct {
     StrList frame_flags;         /* what a fallback takes away again */
     StrList lto_barrier;         /* for a source that matches `skip`: see plan_lto_barrier */
     const CompileTarget *target; /* NULL if the compiler was not asked */
+    unsigned crowd;              /* assembly that wants fewer registers than this cannot miss the frame register */
     bool is_clang;
     bool left_alone;    /* by the settings, or since nothing is compiled */
     bool overrode;      /* the build asked to omit frame pointers */
