@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/private.h"
 #include "base/shell.h"
@@ -32,20 +33,17 @@ static size_t throwaway_length(const char *path)
 
 static void link_names_from(const char *directory, const char *bin, const char *self)
 {
-    DIR *entries = opendir(directory);
-    if (!entries)
-        return;
-    for (struct dirent *entry; (entry = readdir(entries));) {
-        Language language = compiler_name_language(entry->d_name);
+    AUTO_STRLIST names = directory_names(directory);
+    for (size_t i = 0; i < names.count; i++) {
+        Language language = compiler_name_language(names.items[i]);
         if (language != LANGUAGE_CXX && language != LANGUAGE_FORTRAN)
             continue;
         /* A name with no compiler behind it would make the build system choose a compiler that is not there. */
-        AUTO_FREE char *real = compiler_on_path(entry->d_name);
-        AUTO_FREE char *link = path_join(bin, entry->d_name);
+        AUTO_FREE char *real = compiler_on_path(names.items[i]);
+        AUTO_FREE char *link = path_join(bin, names.items[i]);
         if (real)
             (void)!symlink(self, link);
     }
-    closedir(entries);
 }
 
 static void link_names(const StrList *path, const char *bin)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 WORK = Path(__file__).resolve().parents[2] / "build" / "bench" / "check_speed"
 PROJECTS = ("numpy", "scipy", "pandas", "pillow", "cryptography", "pydantic-core", "lxml")
 COPIES = 10
-ROUNDS = 3
+ROUNDS = 9
 SECTION_COUNTS = (22_500, 90_000, 360_000)
 PEER = "objdump -d | grep"
 

@@ -1,5 +1,6 @@
 """What the exactness benchmark builds, and how. Whatever has been built is kept, so a run can be resumed."""
 
+import json
 import os
 import subprocess
 import threading
@@ -8,15 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TRIPLETS = {
-    "x86_64": "x86_64-linux-gnu",
-    "i386": "i686-linux-gnu",
-    "aarch64": "aarch64-linux-gnu",
-    "riscv64": "riscv64-linux-gnu",
-    "s390x": "s390x-linux-gnu",
-    "ppc64le": "powerpc64le-linux-gnu",
-    "arm": "arm-linux-gnueabihf",
-}
+TRIPLETS: dict[str, str] = json.loads((ROOT / "tests/triplets.json").read_text())
 LEVELS = ["O1", "O2", "O3", "Os"]
 LUA_PREAMBLE = "#define LUA_CORE\n#define LUA_LIB\n#define LUA_USE_POSIX\n"
 STB_PREAMBLE = "".join(f"#define STB_{part}_IMPLEMENTATION\n" for part in ("IMAGE", "IMAGE_WRITE", "TRUETYPE"))

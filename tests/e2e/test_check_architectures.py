@@ -1,17 +1,11 @@
 """Verdicts on every architecture, from real cross compilers. tests/bench/exactness.py does the same on large code."""
 
-import pytest
-from harness import INPUTS, check, need, run, verdicts, write
+import json
 
-TRIPLETS = {
-    "x86_64": "x86_64-linux-gnu",
-    "i386": "i686-linux-gnu",
-    "aarch64": "aarch64-linux-gnu",
-    "riscv64": "riscv64-linux-gnu",
-    "s390x": "s390x-linux-gnu",
-    "ppc64le": "powerpc64le-linux-gnu",
-    "arm": "arm-linux-gnueabihf",
-}
+import pytest
+from harness import INPUTS, ROOT, check, need, run, verdicts, write
+
+TRIPLETS = json.loads((ROOT / "tests/triplets.json").read_text())
 PASSING = {"framed", "leaf", "toolchain"}
 WITHOUT_CFI = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 

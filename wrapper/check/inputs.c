@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "python/distributions.h"
@@ -72,25 +73,10 @@ static void take_entry(DirectoryWalk *walk, const char *path, const struct stat 
         walk_directory(walk, path);
 }
 
-static bool list_directory(const char *directory, StrList *names)
-{
-    DIR *listing = opendir(directory);
-    if (!listing)
-        return false;
-    for (const struct dirent *entry; errno = 0, (entry = readdir(listing));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            strlist_add(names, entry->d_name);
-    int failure = errno;
-    closedir(listing);
-    strlist_sort(names);
-    errno = failure;
-    return !failure;
-}
-
 static void walk_directory(DirectoryWalk *walk, const char *directory)
 {
     AUTO_STRLIST names = {0};
-    if (!belongs_to_kernel(directory) && !list_directory(directory, &names))
+    if (!belongs_to_kernel(directory) && !directory_read(directory, &names))
         add_system_error(walk->inputs, directory);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(directory, names.items[i]);

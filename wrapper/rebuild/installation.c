@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/escape.h"
+#include "base/directory.h"
 #include "base/text.h"
 #include "check/scan.h"
 #include "rebuild/swap/swap.h"
@@ -26,14 +25,8 @@ static StrList real_directories(const Interpreter *python)
 
 static bool holds_distributions(const char *directory)
 {
-    AUTO_STRBUF pattern = {0};
-    escape_glob(&pattern, directory);
-    strbuf_add(&pattern, "/*.dist-info");
-    glob_t found;
-    if (glob(pattern.data, GLOB_NOSORT, NULL, &found) != 0)
-        return false;
-    globfree(&found);
-    return true;
+    AUTO_STRLIST found = directory_matches(directory, "*.dist-info");
+    return found.count > 0;
 }
 
 bool installation_lock(const Interpreter *python, InstallationLocks *locks, Error *error)

@@ -1,8 +1,6 @@
 #include "run/stand_ins.h"
 
-#include <dirent.h>
-#include <glob.h>
-
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
@@ -45,26 +43,17 @@ static char *find_shim(Error *error)
 
 static void add_names_in(const char *path, bool (*wanted)(const char *), StrList *names)
 {
-    DIR *directory = opendir(path);
-    if (!directory)
-        return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (wanted(entry->d_name))
-            strlist_add_unique(names, entry->d_name);
-    closedir(directory);
+    AUTO_STRLIST all = directory_names(path);
+    for (size_t i = 0; i < all.count; i++)
+        if (wanted(all.items[i]))
+            strlist_add_unique(names, all.items[i]);
 }
 
 static void add_matches(const char *prefix, const char *pattern, StoreEntries *entries)
 {
-    AUTO_STRBUF escaped = {0};
-    for (const char *c = prefix; *c; c++)
-        strbuf_printf(&escaped, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
-    strbuf_printf(&escaped, "/%s", pattern);
-    glob_t found = {0};
-    glob(escaped.data, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        store_entries_add(entries, STORE_LINK, found.gl_pathv[i] + strlen(prefix) + 1, found.gl_pathv[i]);
-    globfree(&found);
+    AUTO_STRLIST found = directory_matches(prefix, pattern);
+    for (size_t i = 0; i < found.count; i++)
+        store_entries_add(entries, STORE_LINK, found.items[i] + strlen(prefix) + 1, found.items[i]);
 }
 
 /* False if the compilers in `folder` have none of their own. Those of the system are found from anywhere. */

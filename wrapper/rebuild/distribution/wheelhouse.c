@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/glob.h"
 #include "base/path.h"
@@ -27,19 +28,6 @@ static const char *const SOURCES[] = {"*.[chsSfF]", "*.[ch]pp", "*.[ch]xx", "*.c
                                       "Makefile",   "setup.py", "setup.cfg"};
 static const char *const NOT_SOURCES[] = {".*", "build", "dist", "target", "__pycache__", "node_modules", "*.egg-info"};
 
-static StrList names_in(const char *directory)
-{
-    StrList names = {0};
-    DIR *listing = opendir(directory);
-    if (!listing)
-        return names;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        strlist_add(&names, entry->d_name);
-    closedir(listing);
-    strlist_sort(&names);
-    return names;
-}
-
 static bool is_link(const char *path)
 {
     struct stat status;
@@ -48,7 +36,7 @@ static bool is_link(const char *path)
 
 static void add_sources(StrBuf *listing, const char *directory, unsigned depth)
 {
-    AUTO_STRLIST names = names_in(directory);
+    AUTO_STRLIST names = directory_names(directory);
     if (depth > SOURCE_DEPTH_LIMIT || strlist_contains(&names, "pyvenv.cfg") || strlist_contains(&names, "conda-meta"))
         return;
     for (size_t i = 0; i < names.count; i++) {
@@ -86,7 +74,7 @@ static bool is_made_from(const char *wheel, const Origin *origin)
 
 StrList wheelhouse_find(const char *directory, const Distribution *distribution, const Interpreter *python)
 {
-    AUTO_STRLIST names = names_in(directory);
+    AUTO_STRLIST names = directory_names(directory);
     StrList wheels = {0};
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(directory, names.items[i]);
@@ -99,7 +87,7 @@ StrList wheelhouse_find(const char *directory, const Distribution *distribution,
 
 char *wheelhouse_search(const char *directory, const Distribution *distribution)
 {
-    AUTO_STRLIST names = names_in(directory);
+    AUTO_STRLIST names = directory_names(directory);
     char *found = NULL;
     for (size_t i = 0; !found && i < names.count; i++) {
         const char *name = names.items[i];

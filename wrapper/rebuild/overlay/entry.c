@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -78,7 +79,7 @@ static int newest_first(const void *a, const void *b)
 OverlayEntries overlay_entries_read(const char *overlay, StrList *unreadable)
 {
     OverlayEntries entries = {0};
-    AUTO_STRLIST directories = overlay ? tree_list(overlay, OVERLAY_ENTRIES "/*") : (StrList){0};
+    AUTO_STRLIST directories = overlay ? directory_matches(overlay, OVERLAY_ENTRIES "/*") : (StrList){0};
     for (size_t i = 0; i < directories.count; i++) {
         OverlayEntry entry = {0};
         if (read_entry(&entry, directories.items[i])) {

@@ -2,46 +2,27 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 #include "rebuild/files.h"
 
-StrList tree_list(const char *directory, const char *pattern)
-{
-    AUTO_STRBUF whole = {0};
-    for (const char *at = directory; *at; at++)
-        strbuf_printf(&whole, strchr("\\*?[", *at) ? "\\%c" : "%c", *at);
-    strbuf_printf(&whole, "/%s", pattern);
-    glob_t found = {0};
-    glob(whole.data, 0, NULL, &found);
-    StrList paths = {0};
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        strlist_add(&paths, found.gl_pathv[i]);
-    globfree(&found);
-    return paths;
-}
-
 void tree_add_files(StrList *files, const char *directory, const char *but)
 {
-    DIR *listing = opendir(directory);
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+    AUTO_STRLIST paths = directory_matches(directory, "*");
+    for (size_t i = 0; i < paths.count; i++) {
         struct stat facts;
-        if (entry->d_name[0] == '.' || text_equal(entry->d_name, but) ||
-            fstatat(dirfd(listing), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) != 0)
+        if (text_equal(path_base(paths.items[i]), but) || lstat(paths.items[i], &facts) != 0)
             continue;
-        AUTO_FREE char *path = path_join(directory, entry->d_name);
         if (S_ISDIR(facts.st_mode))
-            tree_add_files(files, path, but);
+            tree_add_files(files, paths.items[i], but);
         else if (S_ISREG(facts.st_mode))
-            strlist_add(files, path);
+            strlist_add(files, paths.items[i]);
     }
-    if (listing)
-        closedir(listing);
 }
 
 bool tree_make_empty(const char *directory, Error *error)

@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "base/strlist.h"
 
-/* The paths under `directory` that match a glob, sorted. The directory's own name is no pattern. */
-StrList tree_list(const char *directory, const char *pattern);
-
 /* Adds the regular files at any depth, but for hidden ones and those under a directory called `but`. */
 void tree_add_files(StrList *files, const char *directory, const char *but);
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -40,15 +41,7 @@ Journal journal_new(const char *site, uint64_t stamp, const char *name, const ch
 static StrList list_folders(const char *site)
 {
     AUTO_FREE char *state = path_join(site, REBUILD_STATE_DIRECTORY);
-    StrList folders = {0};
-    DIR *listing = opendir(state);
-    if (!listing)
-        return folders;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (isdigit((unsigned char)entry->d_name[0]))
-            strlist_add_owned(&folders, path_join(state, entry->d_name));
-    closedir(listing);
-    return folders;
+    return directory_matches(state, "[0-9]*");
 }
 
 static int latest_first(const void *a, const void *b)

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
@@ -26,7 +27,7 @@ static char *prefix_of(const char *path)
 /* What configure was given, quoted for a shell. It includes the compiler and the flags from its environment. */
 static char *configure_arguments(const char *prefix)
 {
-    AUTO_STRLIST files = tree_list(prefix, "lib/python*/_sysconfigdata*.py");
+    AUTO_STRLIST files = directory_matches(prefix, "lib/python*/_sysconfigdata*.py");
     AUTO_STRBUF text = {0};
     if (!files.count || !file_read(files.items[0], SYSCONFIG_LIMIT, &text, NULL))
         return NULL;
@@ -82,7 +83,7 @@ static void add_pyenv_settings(StrList *variables, const char *root)
 {
     AUTO_STRLIST definitions = {0};
     strlist_add_split(&definitions, env_value("PYTHON_BUILD_DEFINITIONS") ?: "", ":");
-    AUTO_STRLIST of_plugins = tree_list(root, "plugins/*/share/python-build");
+    AUTO_STRLIST of_plugins = directory_matches(root, "plugins/*/share/python-build");
     strlist_add_all(&definitions, &of_plugins);
     AUTO_FREE char *list = strlist_join(&definitions, ":");
     strlist_add_owned(variables, xasprintf("PYTHON_BUILD_DEFINITIONS=%s", list));

@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "rebuild/overlay/tree.h"
 
 #define SOURCES_LIMIT ((size_t)4 << 20)
 #define BLANKS " \t\r"
@@ -115,7 +115,7 @@ static void read_sources_file(AptArchives *archives, const char *path)
 
 static void read_sources_directory(AptArchives *archives, const char *directory)
 {
-    AUTO_STRLIST files = tree_list(directory, "*");
+    AUTO_STRLIST files = directory_matches(directory, "*");
     for (size_t i = 0; i < files.count; i++)
         if (text_ends_with(files.items[i], ".list") || text_ends_with(files.items[i], ".sources"))
             read_sources_file(archives, files.items[i]);

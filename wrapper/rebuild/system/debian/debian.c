@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "package/dpkg.h"
-#include "rebuild/overlay/tree.h"
 #include "rebuild/system/debian/fetch.h"
 #include "rebuild/system/debian/installed.h"
 #include "rebuild/system/debian/rules.h"
@@ -62,7 +62,7 @@ static StrList packages_in(const SystemJob *job, const char *directory)
     StrList found = {0};
     for (size_t i = 0; i < job->installed->packages.count; i++) {
         AUTO_FREE char *pattern = xasprintf("%s_*.deb", job->installed->packages.items[i]);
-        AUTO_STRLIST named = tree_list(directory, pattern);
+        AUTO_STRLIST named = directory_matches(directory, pattern);
         for (size_t k = 0; k < named.count; k++) {
             char *show[] = {"dpkg-deb", "--show", "--showformat=${source:Package} ${source:Version} ${Architecture}",
                             named.items[k], NULL};

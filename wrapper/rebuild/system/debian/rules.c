@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -129,7 +130,7 @@ static bool check_dependencies(const SystemJob *job, const char *tree, const cha
 /* apt has checked the files against the archive's signed index; the maintainer's own key is rarely at hand. */
 static bool extract(const SystemJob *job, const char *tree)
 {
-    AUTO_STRLIST descriptions = tree_list(job->work, "*.dsc");
+    AUTO_STRLIST descriptions = directory_matches(job->work, "*.dsc");
     if (descriptions.count != 1)
         return rebuild_step_stop(job->step, REBUILD_FAILED, "apt gave no source package");
     tree_remove(tree);
@@ -167,7 +168,7 @@ static bool collect_packages(const SystemJob *job, const char *products, Error *
 {
     for (size_t i = 0; i < job->installed->packages.count; i++) {
         AUTO_FREE char *pattern = xasprintf("%s_*.deb", job->installed->packages.items[i]);
-        AUTO_STRLIST built = tree_list(job->work, pattern);
+        AUTO_STRLIST built = directory_matches(job->work, pattern);
         for (size_t k = 0; k < built.count; k++) {
             AUTO_FREE char *kept = xasprintf("%s/" PRODUCT_PACKAGES "/%s", products, path_base(built.items[k]));
             if (!file_place(built.items[k], kept, error))
@@ -189,7 +190,7 @@ static bool collect_interpreter(const SystemJob *job, const char *tree, const ch
             pattern = xasprintf("build-static/build/lib.*/%s", name);
         else
             continue;
-        AUTO_STRLIST built = tree_list(tree, pattern);
+        AUTO_STRLIST built = directory_matches(tree, pattern);
         AUTO_FREE char *kept = xasprintf("%s/" PRODUCT_FILES "%s", products, installed);
         /* Modules that make compiles itself are only linked to from there. */
         AUTO_FREE char *real = built.count ? realpath(built.items[0], NULL) : NULL;
