@@ -259,3 +259,19 @@ def test_an_unsupported_architecture_never_passes(target):
     run("clang", f"--target={target}", "-O2", "-fno-omit-frame-pointer", "-c", INPUTS / "call.c")
     (file,) = check("call.o", status=1)["files"]
     assert {function["verdict"] for function in file["functions"]} == {"unknown"}
+
+
+@pytest.mark.parametrize(
+    ("priority", "question", "excused"),
+    [("(90)", "AT_HWCAP", True), ("", "AT_HWCAP", False), ("(90)", "AT_UID", False)],
+)
+def test_the_stripped_constructor_that_asks_aarch64_for_its_features(priority, question, excused):
+    source = f"""#include <sys/auxv.h>
+    _Bool has_feature;
+    __attribute__((constructor{priority})) static void ask(void) {{ has_feature = getauxval({question}) >> 8 & 1; }}
+    """
+    options = ["-O2", "-fomit-frame-pointer", "-shared", "-fPIC", write("a.c", source), "-o", "a.so"]
+    run(*driver("aarch64", "clang"), *options)
+    run(f"{TRIPLETS['aarch64']}-strip", "-o", "stripped.so", "a.so")
+    assert verdicts("a.so", status=1)["ask"] == "frameless"
+    run("fpcc", "check", "stripped.so", status=0 if excused else 1)

@@ -1,8 +1,11 @@
 #include "binary/units/startup.h"
 
+#include <elf.h>
+
 /* All four functions of crtbegin.o fit in this on every architecture. */
 #define CRT_SIZE 512
 #define START_SIZE 128
+#define FEATURE_CONSTRUCTORS 2
 
 static Unit *unit_starting_at(const BinaryProgram *program, uint64_t address)
 {
@@ -76,6 +79,36 @@ static void mark_init_argument(const BinaryProgram *program, const Unit *start)
     }
 }
 
+/* Whether the first call of a short function has AT_HWCAP for its argument. */
+static bool asks_for_hardware_features(const BinaryProgram *program, const Unit *unit)
+{
+    FunctionCode code = unit_code(program, unit);
+    bool asks = false;
+    Instruction instruction;
+    for (uint64_t address = code.start; address < code.end && unit->function.size <= START_SIZE;
+         address = instruction_end(&instruction)) {
+        code_decode(&code, address, &(uint8_t){0}, &instruction);
+        if (instruction.is.flow == FLOW_CALL)
+            return asks;
+        const Op *op = instruction.ops;
+        if (instruction.is.op_count && op->kind != OP_STORE && op->reg == 0)
+            asks = op->kind == OP_CONSTANT && op->value == AT_HWCAP;
+    }
+    return false;
+}
+
+/* compiler-rt's two constructors for AArch64 have a priority that is reserved, and so come before all others. */
+static void mark_feature_constructors(const BinaryProgram *program)
+{
+    const Addresses *inits = &program->image.init_array;
+    for (size_t i = 0; i < inits->count && i < FEATURE_CONSTRUCTORS; i++) {
+        Unit *unit = unit_starting_at(program, inits->items[i]);
+        if (!unit || unit->symbol || !asks_for_hardware_features(program, unit))
+            return;
+        mark_toolchain(unit);
+    }
+}
+
 static bool has_telling_cfi(const Unit *unit)
 {
     AUTO_ROWS(rows);
@@ -123,6 +156,8 @@ void mark_startup(BinaryProgram *program)
         Unit *unit = unit_starting_at(program, *address);
         mark_toolchain(unit && !has_telling_cfi(unit) ? unit : NULL);
     }
+    if (image->arch == &ARCH_AARCH64)
+        mark_feature_constructors(program);
     addresses_sort(&image->init_array);
     addresses_sort(&image->fini_array);
     VECTOR_EACH (address, &image->fini_array) {

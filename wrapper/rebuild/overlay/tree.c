@@ -1,7 +1,5 @@
 #include "rebuild/overlay/tree.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
