@@ -20,6 +20,8 @@ def built_fpcc_on_path(tmp_path_factory):
         # A URL, since both split these at spaces. pip refuses the second in a build without isolation.
         for name in ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT", "UV_CONSTRAINT", "UV_BUILD_CONSTRAINT"):
             patch.setenv(name, (ROOT / "tests/constraints.txt").as_uri())
+        # Otherwise each isolated build spends seconds on bytecode that it never reads.
+        patch.setenv("PIP_COMPILE", "0")
         # A sanitizer's default status is 1, which a test would take for findings.
         for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
             patch.setenv(name, f"exitcode={SANITIZER_STATUS}")

@@ -20,7 +20,10 @@ def checkout(tmp_path, monkeypatch):
     need("ccache", "cmake", "g++")
     monkeypatch.setenv("PATH", ":".join(d for d in os.environ["PATH"].split(":") if not Path(d, "fpcc").exists()))
     monkeypatch.setenv("CC", "cc")
-    monkeypatch.setenv("CMAKE_C_COMPILER_LAUNCHER", "ccache")
+    # Optimising would take half of these tests' time, and they are about where the files go.
+    launcher = write(tmp_path / "unoptimised", '#!/bin/sh\nexec ccache "$@" -O0\n')
+    launcher.chmod(0o755)
+    monkeypatch.setenv("CMAKE_C_COMPILER_LAUNCHER", str(launcher.absolute()))
     monkeypatch.setenv("CCACHE_DIR", str(BUILD / "release-ccache"))
     monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
     monkeypatch.setenv("SKBUILD_BUILD_DIR", "build/wheel")
