@@ -21,6 +21,7 @@ class Package:
     version: str = ""
     compiler: str = "GCC"
     module: str = ""
+    beside: list[str] = field(default_factory=list)
     test: str = ""
     load: str = ""
     explained: dict[str, str] = field(default_factory=dict)
@@ -92,6 +93,7 @@ class Build:
         """uv installs with GCC and pip with Clang, so that both are covered."""
         package = self.package
         options = ["--target", "site", "--no-binary", package.name, f"{package.name}=={package.version}"]
+        options += package.beside
         if package.compiler == "Clang":
             pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--no-compile"]
             built = self.compile(*pip, *options, CC="clang", CXX="clang++")
