@@ -37,8 +37,9 @@ typedef struct {
 /*
  * Each step waits for the one before, so the lanes of a block are read side by side. All but the first guess that an
  * instruction starts them. A wrong guess is read again until it falls into step, which takes a few instructions.
+ * Returns the last state.
  */
-static void find_states(SkimBlock *block, const X86Automaton *automaton, const uint8_t *code, uint8_t first)
+static uint8_t find_states(SkimBlock *block, const X86Automaton *automaton, const uint8_t *code, uint8_t first)
 {
     size_t width = block->width, lanes[LANES] = {first};
     /* Without the volatile, compilers spend more on joining the stores than they save. */
@@ -48,11 +49,12 @@ static void find_states(SkimBlock *block, const X86Automaton *automaton, const u
             *(volatile uint8_t *)&block->states[i][lane] =
                 (uint8_t)(lanes[lane] = automaton->next[lanes[lane]][code[lane * width + i]]);
     for (size_t lane = 1; lane < LANES; lane++) {
-        size_t state = block->states[width - 1][lane - 1];
-        for (size_t i = 0;
-             i < width && (state = automaton->next[state][code[lane * width + i]]) != block->states[i][lane]; i++)
+        size_t state = lanes[lane - 1], i = 0;
+        for (; i < width && (state = automaton->next[state][code[lane * width + i]]) != block->states[i][lane]; i++)
             block->states[i][lane] = (uint8_t)state;
+        lanes[lane] = i == width ? state : lanes[lane];
     }
+    return (uint8_t)lanes[LANES - 1];
 }
 
 /* The offset of the first byte that stops the skim, or the size of the block. */
@@ -74,12 +76,12 @@ static void read_in_lanes(Skim *skim, const X86Automaton *automaton, const uint8
 {
     SkimBlock block;
     block.width = width;
-    find_states(&block, automaton, code + skim->read, skim->state);
+    uint8_t last = find_states(&block, automaton, code + skim->read, skim->state);
     size_t stop = first_stop(&block), whole = stop;
     while (whole && block.states[(whole - 1) % width][(whole - 1) / width] != X86_AT_START)
         whole--;
     skim->passed = whole ? skim->read + whole : skim->passed;
-    skim->state = stop < width * LANES ? X86_AT_STOP : block.states[width - 1][LANES - 1];
+    skim->state = stop < width * LANES ? X86_AT_STOP : last;
     skim->read += width * LANES;
 }
 
