@@ -107,6 +107,16 @@ def test_start_up_code_that_bolt_moved_passes():
     assert {"mine", "main"} <= set(origins("bolted"))
 
 
+@pytest.mark.parametrize(("compiler", "status"), [(["fpcc", "gcc"], 0), (["gcc"], 1)])
+def test_what_bolt_left_of_a_patched_function_is_known_without_symbols(compiler, status):
+    need("llvm-bolt-19")
+    source = "#include <stdio.h>\nint main(int n, char **words) { return puts(words[0]) + puts(words[n - 1]) < n; }\n"
+    run(*compiler, "-O2", "-no-pie", "-Wl,--emit-relocs", write("a.c", source), "-o", "app")
+    run("llvm-bolt-19", "app", "-force-patch", "-use-gnu-stack", "-o", "bolted")
+    run("strip", "bolted")
+    run("fpcc", "check", "bolted", status=status)
+
+
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
 def test_a_static_libstdcxx_is_named_with_or_without_symbols(linker):
     need("g++", f"ld.{linker}")

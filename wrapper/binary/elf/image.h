@@ -76,6 +76,7 @@ typedef struct {
     ByteSpan constants; /* .rodata */
     Loaded eh_frame;
     Loaded debug_frame;
+    Loaded eh_frame_before_bolt;
 
     uint64_t entry;          /* 0 in a library */
     uint64_t got;            /* from which i386 counts the entries of a switch's table */

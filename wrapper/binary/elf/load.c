@@ -28,6 +28,8 @@ static void read_header(Image *image, const ElfFile *file)
         image->was_bolted = image->was_bolted || text_equal(section->name, ".note.bolt_info");
         if (text_equal(section->name, ".rodata"))
             image->constants = section->bytes;
+        if (text_equal(section->name, ".bolt.org.eh_frame"))
+            image->eh_frame_before_bolt = (Loaded){section->address, section->bytes};
         if (text_equal(section->name, ".bolt.org.text"))
             image->bolt_leftovers = (uint32_t)(section - file->sections.items);
         image->has_compiler = image->has_compiler || text_equal(section->name, ".comment");

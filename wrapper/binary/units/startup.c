@@ -125,15 +125,25 @@ static bool is_root_by_cfi(const Unit *unit)
     return rows.count && rows.items[rows.count - 1].return_address.kind == RULE_UNDEFINED;
 }
 
-/* BOLT moves a function with its name, and leaves the old code behind. Without names, that cannot be told from the
- * rest. */
+static bool is_described(const CfiEntries *entries, const Unit *unit)
+{
+    const Fde *fde = LAST_UP_TO(&entries->fdes, unit->address);
+    return fde && unit->address + unit->function.size - fde->address <= fde->size;
+}
+
+/* BOLT moves a function with its name and its CFI, and leaves the old code behind. */
 static void mark_bolt_leftovers(BinaryProgram *program)
 {
     const Image *image = &program->image;
+    const Loaded *old = &image->eh_frame_before_bolt;
+    AUTO(cfi_entries_free) CfiEntries before = {0};
+    cfi_read_entries(&before, &(CfiSection){old->bytes, old->address, false, image->big_endian, image->address_size},
+                     NULL);
+    SORT_BY_ADDRESS(&before.fdes);
     VECTOR_EACH (unit, &program->units) {
         if (unit->region->section != image->bolt_leftovers)
             continue;
-        if (image->names_statics && !unit->symbol)
+        if (!unit->symbol && (image->names_statics || (!unit->fde && is_described(&before, unit))))
             mark_toolchain(unit);
         else if (unit->arch->init_argument && is_root_by_cfi(unit))
             mark_init_argument(program, unit);
