@@ -128,6 +128,11 @@ if FPCC.exists() and b"__asan_init" not in FPCC.read_bytes():
         assert built("qemu-x86_64", FPCC, "-O2", CALL) == framed()
 
 
+def test_the_shim_links_no_name_service():
+    """One call of glob or getpwnam makes a static shim a third larger, and every compile slower."""
+    assert b"nsswitch.conf" not in FPCC.read_bytes()
+
+
 def test_a_server_that_keeps_the_streams_does_not_hold_up_the_compile():
     os.mkfifo("stop")
     try:

@@ -2,9 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <glob.h>
 
-#include "base/escape.h"
 #include "base/text.h"
 
 bool directory_read(const char *directory, StrList *names)
@@ -27,16 +25,4 @@ StrList directory_names(const char *directory)
     StrList names = {0};
     directory_read(directory, &names);
     return names;
-}
-
-StrList directory_matches(const char *directory, const char *pattern)
-{
-    AUTO_STRBUF whole = {0};
-    escape_glob(&whole, directory);
-    strbuf_printf(&whole, "/%s", pattern);
-    AUTO(globfree) glob_t found = {0};
-    StrList paths = {0};
-    if (glob(whole.data, 0, NULL, &found) == 0)
-        strlist_add_argv(&paths, found.gl_pathv);
-    return paths;
 }
