@@ -136,6 +136,8 @@ def write_assembly(build: Build) -> None:
     target = f"{build.stem}.s"
     if build.compiler == "rustc":
         options = [f"-Copt-level={build.level[1]}", "--crate-type=lib", "--cap-lints=allow", f"--emit=asm={target}"]
+        # Builds side by side would otherwise share their temporary files.
+        options.append(f"--out-dir={build.stem}.tmp")
         rustc = ["rustc", "-Ccodegen-units=1", *options, *build.project.options, str(build.source)]
         output(*(["fpcc"] if build.with_fpcc else []), *rustc)
         return
