@@ -11,7 +11,7 @@ static inline bool text_equal(const char *a, const char *b)
 }
 
 /* What follows `prefix` in `text`, or NULL if `text` starts otherwise. */
-static inline const char *text_after(const char *text, const char *prefix)
+__attribute__((nonnull)) static inline const char *text_after(const char *text, const char *prefix)
 {
     for (; *prefix; prefix++, text++)
         if (*text != *prefix)
