@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from harness import BUILD, REAL_HOME, ROOT, TOOLS
@@ -27,6 +28,14 @@ def built_fpcc_on_path(tmp_path_factory):
             patch.setenv(name, f"exitcode={SANITIZER_STATUS}")
         use_private_directories(patch, tmp_path_factory.mktemp("session"))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def children_ignore_no_signal():
+    """Under nohup or `&` these are ignored, which children would inherit. A handler does the same for pytest alone."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def use_private_directories(patch, home):

@@ -178,9 +178,7 @@ def test_damaged_history_is_named_and_nothing_changes(venv, file, contents, caus
 def test_a_second_rebuild_is_refused_and_an_ended_one_leaves_the_old(venv, ending):
     old = snapshot(venv)
     command = ["fpcc", "rebuild", "--yes", *FROM_WHEELS, "--test", "touch testing; exec sleep 100"]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
-    ) as first:
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as first:
         while not Path("testing").exists():
             assert first.poll() is None
             time.sleep(0.02)

@@ -33,9 +33,7 @@ def test_dies_by_the_commands_signal_after_reporting():
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_goes_on_to_the_command(number):
     command = ["fpcc", "run", "sh", "-c", 'echo "$FPCC_RUN_LOG"; exec sleep 60']
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         log = Path(process.stdout.readline().strip())
         assert log.exists()
         process.send_signal(number)
@@ -46,7 +44,6 @@ def test_a_signal_goes_on_to_the_command(number):
 def test_ctrl_c_leaves_the_command_to_decide():
     child, terminal = pty.fork()
     if child == 0:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
         os.execv(FPCC, ["fpcc", "run", "sh", "-c", "trap 'exit 5' INT; echo ready; while :; do sleep 0.05; done"])
     assert os.read(terminal, 5) == b"ready"
     os.write(terminal, b"\x03")

@@ -110,7 +110,7 @@ def test_without_a_duration_a_daemon_is_left_alone():
 @both_backends
 def test_a_hangup_of_the_terminal_reaches_the_command(backend):
     """The kernel tells only the session's leader, which here is fpcc."""
-    script = "trap 'touch caught; exit 0' HUP; touch ready; while :; do sleep .05; done"
+    script = "trap 'touch caught; exit 0' HUP; touch ready; for _ in $(seq 1500); do sleep .05; done"
     ours, theirs = os.openpty()
     command = ("setsid", "--ctty", "fpcc", "sample", "--backend", backend, *OUTPUTS, "sh", "-c", script)
     with subprocess.Popen(command, stdin=theirs, stderr=subprocess.DEVNULL) as fpcc:
@@ -124,7 +124,7 @@ def test_a_hangup_of_the_terminal_reaches_the_command(backend):
 @both_backends
 @pytest.mark.parametrize("name", ["TERM", "HUP"])
 def test_a_signal_to_fpcc_reaches_the_command(backend, name):
-    script = f"trap 'echo caught; exit 0' {name}; echo ready; while :; do :; done"
+    script = f"trap 'echo caught; exit 0' {name}; echo ready; while kill -0 $PPID; do :; done"
     with started("fpcc", "sample", "--backend", backend, *OUTPUTS, "sh", "-c", script) as fpcc:
         assert fpcc.stdout.readline() == "ready\n"
         fpcc.send_signal(signal.Signals[f"SIG{name}"])

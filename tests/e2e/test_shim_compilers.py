@@ -106,7 +106,7 @@ def processes_naming(text):
 def test_a_killed_compile_leaves_no_process(number, tmp_path):
     os.mkfifo("never.h")
     source = str(write(tmp_path / "stuck.c", '#include "never.h"\n'))
-    shim = subprocess.Popen(["fpcc", "-c", source], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    shim = subprocess.Popen(["fpcc", "-c", source])
     wait_for(lambda: any(b"cc1" in line for line in processes_naming(source)))
     shim.send_signal(number)
     assert shim.wait() == -number
