@@ -17,13 +17,17 @@ typedef struct {
  */
 void code_put_in_context(const FunctionCode *code, Instruction *instruction);
 
+static inline Encoded code_from(const FunctionCode *code, uint64_t address, uint8_t *carry)
+{
+    return (Encoded){region_bytes_from(code->region, address), (size_t)(address - code->region->address), carry};
+}
+
 /* Decodes one instruction, and puts it in context. */
 static inline void code_decode(const FunctionCode *code, uint64_t address, uint8_t *carry, Instruction *instruction)
 {
+    Encoded encoded = code_from(code, address, carry);
     instruction->is = (InstructionHead){.address = address};
-    code->arch->decode(
-        &(Encoded){region_bytes_from(code->region, address), (size_t)(address - code->region->address), carry},
-        instruction);
+    code->arch->decode(&encoded, instruction);
     if ((instruction->is.flow == FLOW_CALL) | code->image->relocatable)
         code_put_in_context(code, instruction);
 }

@@ -1,5 +1,7 @@
 #include "binary/flow/state.h"
 
+#include <sys/param.h>
+
 /* The prologue's stores come first, and are never forgotten to make room. */
 #define PINNED_SLOTS 5
 
@@ -36,6 +38,12 @@ static Value get(const State *state, unsigned reg)
     return reg < REGISTER_COUNT ? state->registers[reg] : (Value){0};
 }
 
+static void put(State *state, unsigned reg, Value value)
+{
+    state->registers[reg] = value;
+    state->known = (state->known & ~(UINT64_C(1) << reg)) | (uint64_t)(value.kind != VALUE_UNKNOWN) << reg;
+}
+
 static Value load(const State *state, Value address)
 {
     for (size_t i = 0; address.kind == VALUE_STACK && i < state->slot_count; i++)
@@ -64,6 +72,7 @@ static void remember(State *state, Value address, Value value)
     if (state->slot_count == COUNT_OF(state->slots))
         forget_slot(state, PINNED_SLOTS);
     state->slots[state->slot_count++] = (Slot){address, value};
+    state->slots_start = MIN(state->slots_start, address.offset);
 }
 
 /* A record may also lead to an outer one of the same function, as Go's do around its block copies. */
@@ -108,7 +117,7 @@ static void set(State *state, const Arch *arch, unsigned reg, Value value)
             return;
         value = new_base(state);
     }
-    state->registers[reg] = value;
+    put(state, reg, value);
 }
 
 /* Returns whether the slots changed. */
@@ -173,7 +182,7 @@ void state_step(State *state, const Arch *arch, const Instruction *instruction)
         set(state, arch, arch->link, (Value){0});
         state->sp_exact = false;
     }
-    state->registers[SCRATCH_REGISTER] = (Value){0};
+    put(state, SCRATCH_REGISTER, (Value){0});
     if (stored || !equal(fp, state->registers[arch->fp]))
         update_link(state, arch);
 }
@@ -181,33 +190,38 @@ void state_step(State *state, const Arch *arch, const Instruction *instruction)
 void state_lose_sp(State *state, const Arch *arch)
 {
     if (!arch_chains_through_sp(arch))
-        state->registers[arch->sp] = new_base(state);
+        put(state, arch->sp, new_base(state));
 }
 
 void state_regain_go_fp(State *state, const Arch *arch)
 {
     if (arch->link == NO_REGISTER || !equal(state->registers[arch->fp], plus(ENTRY_SP, -arch->word_size)))
         return;
-    state->registers[arch->fp] = caller_fp(arch);
+    put(state, arch->fp, caller_fp(arch));
     update_link(state, arch);
+}
+
+void state_copy(State *to, const State *from)
+{
+    memmove(to, from, sizeof *to);
 }
 
 State state_at_entry(const Arch *arch)
 {
     State state = {.link = LINK_ABSENT, .sp_exact = true};
-    state.registers[arch->sp] = ENTRY_SP;
-    state.registers[arch->fp] = caller_fp(arch);
+    put(&state, arch->sp, ENTRY_SP);
+    put(&state, arch->fp, caller_fp(arch));
     if (arch->link == NO_REGISTER)
         remember(&state, ENTRY_SP, RETURN_ADDRESS);
     else
-        state.registers[arch->link] = RETURN_ADDRESS;
+        put(&state, arch->link, RETURN_ADDRESS);
     return state;
 }
 
 static void make_record(State *state, const Arch *arch, Value pointer)
 {
     const RecordLayout *record = arch->records;
-    state->registers[arch->fp] = pointer;
+    put(state, arch->fp, pointer);
     remember(state, plus(pointer, record->caller_fp), caller_fp(arch));
     remember(state, plus(arch_chains_through_sp(arch) ? ENTRY_SP : pointer, record->return_address), RETURN_ADDRESS);
 }
@@ -219,7 +233,7 @@ State state_from_row(const Arch *arch, const Row *row, bool assume_frame)
         return state;
     Value cfa = plus(ENTRY_SP, arch->entry_cfa_offset);
     state.sp_exact = row->cfa_register == arch->sp;
-    state.registers[arch->sp] = state.sp_exact ? plus(cfa, -(int64_t)row->cfa_offset) : new_base(&state);
+    put(&state, arch->sp, state.sp_exact ? plus(cfa, -(int64_t)row->cfa_offset) : new_base(&state));
     if (row->return_address.kind == RULE_AT_CFA) {
         remember(&state, plus(cfa, row->return_address.offset), RETURN_ADDRESS);
         set(&state, arch, arch->link, (Value){0});
@@ -229,15 +243,15 @@ State state_from_row(const Arch *arch, const Row *row, bool assume_frame)
         remember(&state, plus(cfa, row->fp.offset), caller_fp(arch));
 
     if (row_shows_frame(row, arch) && saved_at_cfa)
-        state.registers[arch->fp] = plus(cfa, -(int64_t)row->cfa_offset);
+        put(&state, arch->fp, plus(cfa, -(int64_t)row->cfa_offset));
     else if (row_shows_frame(row, arch))
         make_record(&state, arch, new_base(&state));
     else if (assume_frame && arch_chains_through_sp(arch))
         make_record(&state, arch, state.registers[arch->sp]);
     else if (assume_frame && saved_at_cfa)
-        state.registers[arch->fp] = plus(cfa, (int64_t)row->fp.offset - arch->records->caller_fp);
+        put(&state, arch->fp, plus(cfa, (int64_t)row->fp.offset - arch->records->caller_fp));
     else if (row_saves_fp(row, arch))
-        state.registers[arch->fp] = (Value){0};
+        put(&state, arch->fp, (Value){0});
     update_link(&state, arch);
     return state;
 }

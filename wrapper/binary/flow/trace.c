@@ -186,8 +186,10 @@ Trace trace(const TraceRequest *request)
     walk.rows = request->rows && rows_speak(request->rows, code->arch) ? request->rows : NULL;
     SPAN_PREFETCH(code_bytes(code, code->start, code->end), 0, request->open_ended ? 0 : PREFETCH_LIMIT);
     size_t exit_count = request->exits ? request->exits->count : 0;
-    if (!request->open_ended)
+    if (!request->open_ended) {
+        walk_extend_marks(&walk, (size_t)(code->end - code->start));
         mark_known_data(&walk);
+    }
     for (int attempts = 1; !attempt(&walk) && attempts < ATTEMPT_LIMIT; attempts++) {
         start_over(&walk);
         if (request->exits)

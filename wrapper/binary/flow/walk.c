@@ -1,6 +1,17 @@
 #include "binary/flow/walk.h"
 
+#include <sys/param.h>
+
 #include "binary/flow/probe.h"
+
+void walk_extend_marks(Walk *walk, size_t past)
+{
+    size_t known = walk->marks.count;
+    walk->marks.items = vector_reserve(walk->marks.items, &walk->marks.capacity, past + 256, 1);
+    walk->marks.count = walk->marks.capacity;
+    memset(walk->marks.items + known, MARK_NONE, walk->marks.count - known);
+    walk->result.effort += (walk->marks.count - known) / 64;
+}
 
 void walk_mark(Walk *walk, uint64_t address, uint64_t size, Mark mark)
 {
@@ -8,13 +19,8 @@ void walk_mark(Walk *walk, uint64_t address, uint64_t size, Mark mark)
         return;
     size_t offset = (size_t)(address - walk->code.start);
     size_t end = offset + (size_t)(size < walk->code.end - address ? size : walk->code.end - address);
-    if (end > walk->marks.count) {
-        size_t known = walk->marks.count;
-        walk->marks.items = vector_reserve(walk->marks.items, &walk->marks.capacity, end + 256, 1);
-        walk->marks.count = walk->marks.capacity;
-        memset(walk->marks.items + known, MARK_NONE, walk->marks.count - known);
-        walk->result.effort += (walk->marks.count - known) / 64;
-    }
+    if (end > walk->marks.count)
+        walk_extend_marks(walk, end);
     if (mark == MARK_DATA && memchr(walk->marks.items + offset, MARK_CODE, end - offset))
         walk->ran_into_data = true;
     memset(walk->marks.items + offset, mark, end - offset);
@@ -149,7 +155,7 @@ static void note_return(Walk *walk, const State *state)
 }
 
 /* Whether an operation neither stores into the stack nor gives its register a value that is followed. */
-static bool is_idle(const Op *op, const State *state)
+static bool is_inert(const Op *op, const State *state)
 {
     return op->kind != OP_CONSTANT && op->base < REGISTER_COUNT && state->registers[op->base].kind == VALUE_UNKNOWN;
 }
@@ -164,13 +170,14 @@ static bool execute_plain(const Walk *walk, const Instruction *instruction, uint
         return false;
     if (is->op_count) {
         /* Until then, any operation is an occasion to look at sp. */
-        if (is->op_count > 1 || !walk->result.moves_sp || !is_idle(op, state))
+        if (is->op_count > 1 || !walk->result.moves_sp || !is_inert(op, state))
             return false;
         written |= op->kind != OP_STORE && op->reg < REGISTER_COUNT ? UINT64_C(1) << op->reg : 0;
     }
     if ((written & special) | (written & (written - 1)))
         return false;
     state->registers[__builtin_ctzll(written | UINT64_C(1) << SCRATCH_REGISTER)] = (Value){0};
+    state->known &= ~written;
     return true;
 }
 
@@ -224,6 +231,13 @@ static bool goes_on(const InstructionHead *is)
     return is->flow == FLOW_SYSTEM_CALL || is->conditional;
 }
 
+/* Such a one changes no state, and has no need of the marks behind it. */
+static bool is_plain_branch(const InstructionHead *is)
+{
+    return is->flow == FLOW_JUMP && is->conditional && is->direct && is->target > is->address &&
+           !(is->op_count | is->clobbers | is->predicate | is->unlikely | is->data_size);
+}
+
 /* The last two instructions of a block that moved sp. */
 typedef struct {
     uint64_t last, before_last;
@@ -237,18 +251,41 @@ static bool closes_probe_loop(const InstructionHead *is, const StackMoves *moves
            is->target > moves->before_last;
 }
 
-static void follow_block(Walk *walk, uint64_t address, State state)
+/* Returns the address of an instruction of the same block. */
+static uint64_t pass_idle(Walk *walk, uint64_t address, const State *state)
 {
+    const FunctionCode *code = &walk->code;
+    const Arch *arch = code->arch;
+    if (!walk->result.moves_sp && !state_is_entry(state, arch))
+        return address; /* the next operation will note that */
+    size_t offset = (size_t)(address - code->start), size = (size_t)(code->end - code->start);
+    if (offset >= walk->marks.count)
+        walk_extend_marks(walk, offset);
+    Encoded encoded = code_from(code, address, NULL);
+    ByteSpan stops = {walk->marks.items + offset, MIN(size, walk->marks.count) - offset};
+    IdleRun run = arch->pass_idle(
+        &encoded, &(Watch){state->known, state_locals_end(state, arch->sp), state_locals_end(state, arch->fp), stops});
+    walk->result.instructions += run.count;
+    return address + run.size;
+}
+
+static void follow_block(Walk *walk, uint64_t address, const State *first)
+{
+    State state;
+    state_copy(&state, first);
     const FunctionCode *code = &walk->code;
     Shadow shadow;
     shadow.predicate = 0;
     uint8_t carry = 0;
     bool observes_all = walk->request->observe && !walk->request->observes_only_flow;
+    bool passes_idle = code->arch->pass_idle && !observes_all;
     StackMoves moves = {address - 1, address - 1};
     uint64_t marked = address, special = UINT64_C(1) << code->arch->sp | UINT64_C(1) << code->arch->fp;
     note_link(walk, address, &state, LINK_ABSENT);
     while (address < code->end && walk_mark_at(walk, address) == MARK_NONE) {
         Instruction instruction;
+        if (passes_idle)
+            address = pass_idle(walk, address, &state);
         code_decode(code, address, &carry, &instruction);
         const InstructionHead *is = &instruction.is;
         walk->result.instructions++;
@@ -256,6 +293,10 @@ static void follow_block(Walk *walk, uint64_t address, State state)
         if (!shadow.predicate && !observes_all && execute_plain(walk, &instruction, special, &state))
             continue;
 
+        if (!shadow.predicate && !walk->request->observe && is_plain_branch(is)) {
+            follow_jump(walk, &instruction, &state);
+            continue;
+        }
         if (is->flow != FLOW_NEXT || is->data_size)
             marked = mark_instructions(walk, marked, address);
         if (is->data_size && is->has_table)
@@ -304,13 +345,13 @@ static bool next_is_other_function(const Walk *walk, uint64_t address)
 
 void walk_from(Walk *walk, uint64_t address, const State *state)
 {
-    follow_block(walk, address, *state);
+    follow_block(walk, address, state);
     for (;;) {
         bool after_call = !walk->jumps.work.count;
         state = worklist_pop(after_call ? &walk->returns : &walk->jumps, &address);
         if (!state)
             return;
         if (claim(walk, address) && !(after_call && next_is_other_function(walk, address)))
-            follow_block(walk, address, *state);
+            follow_block(walk, address, state);
     }
 }

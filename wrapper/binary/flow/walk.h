@@ -39,6 +39,9 @@ static inline Mark walk_mark_at(const Walk *walk, uint64_t address)
     return offset < walk->marks.count ? walk->marks.items[offset] : MARK_NONE;
 }
 
+/* Makes the marks reach past this offset. */
+void walk_extend_marks(Walk *walk, size_t past);
+
 void walk_mark(Walk *walk, uint64_t address, uint64_t size, Mark mark);
 
 /* Follows all paths from `address` to code that has not been seen yet. */

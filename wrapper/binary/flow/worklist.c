@@ -8,7 +8,10 @@ bool worklist_push(Worklist *list, uint64_t address, const State *state)
     if (!list->states.count || memcmp(&list->states.items[list->states.count - 1], state, sizeof *state) != 0) {
         if (list->states.count == STATE_LIMIT)
             return false;
-        VECTOR_PUSH(&list->states, *state);
+        if (list->states.count == list->states.capacity)
+            list->states.items =
+                vector_reserve(list->states.items, &list->states.capacity, list->states.count + 1, sizeof *state);
+        state_copy(&list->states.items[list->states.count++], state);
     }
     VECTOR_PUSH(&list->work, (Work){address, list->states.count - 1});
     return true;
