@@ -20,6 +20,9 @@
 /* For a compressed binary, which does not say how large it is. */
 #define GUESSED_SIZE (16 * MIB)
 
+/* Up to this size, a copy costs less than a mapping, whose removal interrupts every other thread. */
+#define READ_LIMIT MIB
+
 typedef struct {
     Batch *batch;
     VECTOR(const ScanInput *) order;
@@ -117,14 +120,15 @@ static void on_binary(void *context, const char *path, Stream *contents)
 {
     OpenFile *file = context;
     ScanJob *job = file->job;
+    bool is_whole_file = contents == &file->stream;
     AUTO_FREE HeldBinary *image = xmalloc(sizeof *image);
     *image =
         (HeldBinary){.batch = job->batch,
                      .position = job->position,
                      .held = contents->size == SIZE_UNKNOWN ? GUESSED_SIZE : (size_t)MIN(OPEN_BUDGET, contents->size),
-                     .is_mapped = contents == &file->stream,
+                     .is_mapped = is_whole_file && contents->size > READ_LIMIT,
                      .is_loaded = job->input->mapping != NULL};
-    image->on_disk = image->is_mapped && !job->in_reference;
+    image->on_disk = is_whole_file && !job->in_reference;
     job->position.member++;
     pool_hold(job->pool, image->held);
     if (!load_image(image, file, contents)) {
@@ -134,7 +138,7 @@ static void on_binary(void *context, const char *path, Stream *contents)
     image->path = xstrdup(path);
     /* Unpacking is serial, so this thread goes on with it while another judges. */
     HeldBinary *given = STEAL(image);
-    if (given->is_mapped || !pool_offer(job->pool, judge_image, given))
+    if (is_whole_file || !pool_offer(job->pool, judge_image, given))
         judge_image(job->pool, given, 0);
 }
 
