@@ -18,9 +18,9 @@ SECTIONS {
     *libc.a:dl-[cpv]*.o(.text*) *libc.a:dl-open.o(.text*) *libc.a:dl-deps.o(.text*) *libc.a:dl-tramp*.o(.text*)
     *libc.a:dl-e[rx]*.o(.text*) *libc.a:dl-s[oy]*.o(.text*) *libc.a:dl[a-z]*.o(.text*)
     *libc.a:pthread_rwlock*.o(.text*) *libgcc_eh.a:unwind-dw2.o(.text*)
-    /* The shim's own, for Rust and for a compile that is made again */
+    /* The shim's own, for Rust, for a compile that is made again and for a subcommand */
     *rust_*.c.o(.text*) *rustc_*.c.o(.text*) *cargo_config.c.o(.text*) *toml.c.o(.text*) *split.c.o(.text*)
-    *diagnostics.c.o(.text*) *clobber.c.o(.text*) *asm_text.c.o(.text*)
+    *diagnostics.c.o(.text*) *clobber.c.o(.text*) *asm_text.c.o(.text*) *libraries.c.o(.text*)
   }
 } INSERT AFTER .fini;
 
