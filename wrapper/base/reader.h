@@ -10,6 +10,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For the parts of a hot loop, whose values must stay in registers. */
+#define INLINE static inline __attribute__((always_inline))
+
 typedef struct {
     const uint8_t *data;
     size_t size;

@@ -19,8 +19,8 @@ bool x86_may_open_function(ByteSpan code)
 bool x86_opens_by_hand(ByteSpan code)
 {
     enum { PUSH_AX = 0x50, PUSH_BX = 0x53, PUSH_DI = 0x57, REX_B = 0x41, ENDBR = 0x1e0ff3, MOV_SP_TO_AX = 0xe08948 };
-    size_t at = peek(code, 0, 3, 0) == ENDBR ? 4 : 0;
-    at += peek(code, at, 3, 0) == MOV_SP_TO_AX ? 3 : 0;
+    size_t at = (peek(code, 0, 4, 0) & 0xffffff) == ENDBR ? 4 : 0;
+    at += (peek(code, at, 4, 0) & 0xffffff) == MOV_SP_TO_AX ? 3 : 0;
     for (bool saved_bx = false; at < code.size && at < 32; at++) {
         bool extended = code.data[at] == REX_B;
         uint32_t opcode = peek(code, at += extended, 1, 0);

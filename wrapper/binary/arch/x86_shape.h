@@ -9,8 +9,6 @@
 #define LONGEST_INSTRUCTION 15
 #define PREFIX_LIMIT 6
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* Where the parts of an instruction are. */
 typedef struct {
     unsigned kind, traits, has_modrm, immediate_size; /* its X86Form, in words so that all stays in registers */

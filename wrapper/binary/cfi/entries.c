@@ -14,7 +14,7 @@ typedef struct {
     uint64_t cie_offset;
 } Entry;
 
-static inline __attribute__((always_inline)) bool read_entry(const CfiSection *section, uint64_t offset, Entry *entry)
+INLINE bool read_entry(const CfiSection *section, uint64_t offset, Entry *entry)
 {
     Reader reader = reader_at(section->bytes, offset, section->big_endian);
     uint64_t length = reader_u32(&reader);

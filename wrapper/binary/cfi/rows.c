@@ -13,9 +13,10 @@
 typedef struct {
     const Fde *fde;
     const Arch *arch;
+    uint64_t code_factor, data_factor, return_column, fp_column; /* from those two */
     Reader program;
     Row row;
-    Row initial;
+    const Row *initial;
     Row remembered[REMEMBERED_LIMIT];
     size_t depth;
     Rows *rows;
@@ -23,12 +24,14 @@ typedef struct {
     uint64_t limit; /* no row that starts past this is needed */
 } CfiMachine;
 
+static const Row NO_RULES = {.cfa_register = NO_REGISTER};
+
 static bool same_rule(Rule a, Rule b)
 {
     return a.kind == b.kind && a.offset == b.offset;
 }
 
-static bool same_row(const Row *a, const Row *b)
+INLINE bool same_row(const Row *a, const Row *b)
 {
     return a->cfa_register == b->cfa_register && a->cfa_offset == b->cfa_offset && same_rule(a->fp, b->fp) &&
            same_rule(a->return_address, b->return_address);
@@ -47,58 +50,55 @@ void rows_free(Rows *rows)
         free(rows->items);
 }
 
-static inline void close_row(CfiMachine *machine)
+INLINE void close_row(const CfiMachine *machine, const Row *row)
 {
-    const Row *row = &machine->row;
     Rows *rows = machine->rows;
     if (row->address - machine->fde->address >= machine->fde->size ||
         (rows->count && same_row(&rows->items[rows->count - 1], row)))
         return;
     if (rows->count == rows->capacity)
         grow(rows);
-    rows->items[rows->count++] = *row;
+    rows->items[rows->count++] = (Row){row->address, row->cfa_register, row->cfa_offset, row->fp, row->return_address};
 }
 
-static inline void advance(CfiMachine *machine, uint64_t steps)
+/* False if the address wraps. */
+INLINE bool advance(CfiMachine *machine, Row *row, uint64_t steps)
 {
-    uint64_t distance = steps * machine->fde->cie->code_factor;
+    uint64_t distance = steps * machine->code_factor;
     if (distance)
-        close_row(machine);
-    const Row *row = &machine->row;
+        close_row(machine, row);
     if (machine->may_stop && row->fp.kind == RULE_AT_CFA && row->cfa_register == machine->arch->sp &&
         row->cfa_offset > 2 * machine->arch->word_size) {
         machine->may_stop = false;
         machine->limit = row->address + FIRST_USE_REACH;
     }
-    if (__builtin_add_overflow(machine->row.address, distance, &machine->row.address))
-        machine->program.failed = true;
+    row->address += distance;
+    return row->address >= distance;
 }
 
-/* The rule of one of the two columns that matter, or NULL. */
-static Rule *rule_of(const CfiMachine *machine, Row *row, uint64_t column)
+/* Only two columns matter. */
+INLINE void put_rule(const CfiMachine *machine, Row *row, uint64_t column, Rule rule)
 {
-    if (column == machine->fde->cie->return_column)
-        return &row->return_address;
-    return column == machine->arch->fp && !arch_chains_through_sp(machine->arch) ? &row->fp : NULL;
+    if (column == machine->return_column)
+        row->return_address = rule;
+    else if (column == machine->fp_column)
+        row->fp = rule;
 }
 
 static void set_rule(CfiMachine *machine, uint64_t column, RuleKind kind, int32_t offset)
 {
-    Rule *rule = rule_of(machine, &machine->row, column);
-    if (rule)
-        *rule = (Rule){kind, offset};
+    put_rule(machine, &machine->row, column, (Rule){kind, offset});
 }
 
 static void restore_rule(CfiMachine *machine, uint64_t column)
 {
-    const Rule *initial = rule_of(machine, &machine->initial, column);
-    if (initial)
-        set_rule(machine, column, initial->kind, initial->offset);
+    const Row *initial = machine->initial;
+    put_rule(machine, &machine->row, column, column == machine->return_column ? initial->return_address : initial->fp);
 }
 
 static int32_t factored(const CfiMachine *machine, uint64_t operand)
 {
-    return (int32_t)(operand * (uint64_t)machine->fde->cie->data_factor);
+    return (int32_t)(operand * machine->data_factor);
 }
 
 static void set_by_expression(CfiMachine *machine, uint64_t column, bool gives_address)
@@ -166,8 +166,7 @@ static bool run_extended(CfiMachine *machine, uint8_t opcode)
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
     case DW_CFA_advance_loc4:
-        advance(machine, reader_uint(program, (size_t)1 << (opcode - DW_CFA_advance_loc1)));
-        return true;
+        return advance(machine, row, reader_uint(program, (size_t)1 << (opcode - DW_CFA_advance_loc1)));
     case DW_CFA_def_cfa_offset_sf:
         row->cfa_offset = factored(machine, (uint64_t)reader_sleb(program));
         return true;
@@ -195,7 +194,7 @@ static bool run_extended(CfiMachine *machine, uint8_t opcode)
 }
 
 /* Nearly all have one byte. */
-static uint64_t read_operand(Reader *program)
+INLINE uint64_t read_operand(Reader *program)
 {
     return reader_left(program) && program->span.data[program->position] < 0x80
                ? program->span.data[program->position++]
@@ -208,32 +207,40 @@ static bool run(CfiMachine *machine, ByteSpan bytes)
     *program = reader_at(bytes, 0, machine->fde->cie->big_endian);
     while (reader_left(program) && !program->failed && machine->row.address <= machine->limit) {
         uint8_t opcode = bytes.data[program->position++], operand = opcode & 0x3f;
-        if ((opcode & 0xc0) == DW_CFA_advance_loc)
-            advance(machine, operand);
-        else if (opcode == DW_CFA_nop)
+        if ((opcode & 0xc0) == DW_CFA_advance_loc) {
+            if (!advance(machine, &machine->row, operand))
+                return false;
+        } else if (opcode == DW_CFA_nop) {
             continue;
-        else if (opcode == DW_CFA_def_cfa_offset)
+        } else if (opcode == DW_CFA_def_cfa_offset) {
             machine->row.cfa_offset = (int32_t)read_operand(program);
-        else if ((opcode & 0xc0) == DW_CFA_offset)
+        } else if ((opcode & 0xc0) == DW_CFA_offset) {
             set_rule(machine, operand, RULE_AT_CFA, factored(machine, read_operand(program)));
-        else if ((opcode & 0xc0) == DW_CFA_restore)
+        } else if ((opcode & 0xc0) == DW_CFA_restore) {
             restore_rule(machine, operand);
-        else if (!run_extended(machine, opcode))
+        } else if (!run_extended(machine, opcode)) {
             return false;
+        }
     }
     return !program->failed;
 }
 
-static void start(CfiMachine *machine, const Fde *fde, const Arch *arch, bool may_stop, Rows *rows)
+static void start(CfiMachine *machine, const Fde *fde, const Arch *arch, const Row *initial, Rows *rows)
 {
     rows->count = 0;
     machine->fde = fde;
     machine->arch = arch;
+    machine->code_factor = fde->cie->code_factor;
+    machine->data_factor = (uint64_t)fde->cie->data_factor;
+    machine->return_column = fde->cie->return_column;
+    machine->fp_column = arch_chains_through_sp(arch) ? machine->return_column : arch->fp;
     machine->rows = rows;
     machine->depth = 0;
-    machine->may_stop = may_stop;
+    machine->may_stop = false;
     machine->limit = UINT64_MAX;
-    machine->initial = machine->row = (Row){.address = fde->address, .cfa_register = NO_REGISTER};
+    machine->initial = initial;
+    machine->row = *initial;
+    machine->row.address = fde->address;
 }
 
 void cfi_prepare_cies(CfiEntries *entries, const Arch *arch)
@@ -243,7 +250,7 @@ void cfi_prepare_cies(CfiEntries *entries, const Arch *arch)
         AUTO_ROWS(rows);
         CfiMachine machine;
         Fde fde = {.cie = cie};
-        start(&machine, &fde, arch, false, &rows);
+        start(&machine, &fde, arch, &NO_RULES, &rows);
         /* One that advances or remembers leaves more than a row behind. */
         if (cie->understood && run(&machine, cie->program) && !machine.row.address && !machine.depth) {
             cie->prepared_for = arch;
@@ -255,21 +262,21 @@ void cfi_prepare_cies(CfiEntries *entries, const Arch *arch)
 static uint64_t read_rows(const Fde *fde, const Arch *arch, bool may_stop, Rows *rows)
 {
     CfiMachine machine;
-    start(&machine, fde, arch, may_stop, rows);
     bool followed = fde->cie->prepared_for == arch;
-    if (followed) {
-        machine.row = fde->cie->first_row;
-        machine.row.address = fde->address;
-    } else {
+    start(&machine, fde, arch, followed ? &fde->cie->first_row : &NO_RULES, rows);
+    machine.may_stop = may_stop;
+    Row initial;
+    if (!followed) {
         followed = run(&machine, fde->cie->program);
+        initial = machine.row;
+        machine.initial = &initial;
     }
-    machine.initial = machine.row;
     if (!followed || !run(&machine, fde->program))
         rows->count = 0;
     else if (machine.row.address > machine.limit && machine.row.address - fde->address < fde->size)
         return machine.row.address;
     else
-        close_row(&machine);
+        close_row(&machine, &machine.row);
     return fde->address + fde->size;
 }
 

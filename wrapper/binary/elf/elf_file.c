@@ -217,23 +217,23 @@ static const char *symbol_name(ByteSpan names, size_t offset)
     return name ? name : "";
 }
 
-ElfSymbol elf_symbol(const ElfFile *file, const SymbolTable *table, size_t index)
+void elf_read_symbol(const ElfFile *file, const SymbolTable *table, size_t index, ElfSymbol *symbol)
 {
-    ElfSymbol symbol = {.name = ""};
     Elf32_Word large_index = 0;
     if (index >= table->entries.count ||
-        !gelf_getsymshndx(table->entries.data, table->large_indexes.data, (int)index, &symbol.entry, &large_index))
-        return symbol;
-    size_t section_index = symbol.entry.st_shndx == SHN_XINDEX ? large_index : symbol.entry.st_shndx;
-    symbol.section = section_index;
-    symbol.name = symbol_name(table->names, symbol.entry.st_name);
-    symbol.defined =
-        section_index != SHN_UNDEF && symbol.entry.st_shndx != SHN_ABS && symbol.entry.st_shndx != SHN_COMMON;
-    symbol.address = symbol.entry.st_value;
-    if (symbol.defined && file->header.e_type == ET_REL) {
-        const Section *section = elf_section_at(file, section_index);
-        symbol.defined = section != NULL;
-        symbol.address += section ? section->address : 0;
+        !gelf_getsymshndx(table->entries.data, table->large_indexes.data, (int)index, &symbol->entry, &large_index)) {
+        *symbol = (ElfSymbol){.name = ""};
+        return;
     }
-    return symbol;
+    size_t section_index = symbol->entry.st_shndx == SHN_XINDEX ? large_index : symbol->entry.st_shndx;
+    symbol->section = section_index;
+    symbol->name = symbol_name(table->names, symbol->entry.st_name);
+    symbol->defined =
+        section_index != SHN_UNDEF && symbol->entry.st_shndx != SHN_ABS && symbol->entry.st_shndx != SHN_COMMON;
+    symbol->address = symbol->entry.st_value;
+    if (symbol->defined && file->header.e_type == ET_REL) {
+        const Section *section = elf_section_at(file, section_index);
+        symbol->defined = section != NULL;
+        symbol->address += section ? section->address : 0;
+    }
 }

@@ -74,4 +74,11 @@ typedef struct {
 } ElfSymbol;
 
 SymbolTable elf_symbol_table(const ElfFile *file, const Section *section);
-ElfSymbol elf_symbol(const ElfFile *file, const SymbolTable *table, size_t index);
+void elf_read_symbol(const ElfFile *file, const SymbolTable *table, size_t index, ElfSymbol *symbol);
+
+static inline ElfSymbol elf_symbol(const ElfFile *file, const SymbolTable *table, size_t index)
+{
+    ElfSymbol symbol;
+    elf_read_symbol(file, table, index, &symbol);
+    return symbol;
+}

@@ -1,9 +1,13 @@
 /* The symbols that name code, or mark data inside it. */
 #include <limits.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "binary/elf/parts.h"
 #include "binary/runtime_names.h"
+
+/* Names lie scattered, so those of this many symbols are fetched side by side. */
+#define BATCH 32
 
 /* ARM, AArch64 and RISC-V say where code and data start with $a, $t, $x and $d. */
 typedef struct {
@@ -76,23 +80,34 @@ static bool is_compiled_source(const char *name)
     return !is_assembly_source(name) && !text_ends_with(name, ".o") && !is_runtime_source(name);
 }
 
+static void take_symbol(Image *image, const ElfSymbol *symbol, const char **source, Mappings *mappings)
+{
+    /* A source's name comes before its static symbols, and an empty one before those that the linker made local. */
+    if (GELF_ST_TYPE(symbol->entry.st_info) == STT_FILE) {
+        *source = !symbol->name[0] ? NULL : strnlen(symbol->name, PATH_MAX) < PATH_MAX ? symbol->name : "?";
+        image->compiled_sources += *source && is_compiled_source(*source);
+    }
+    if (symbol->defined)
+        add_symbol(image, symbol, *source, mappings);
+    if (GELF_ST_BIND(symbol->entry.st_info) != STB_LOCAL && is_fentry_name(symbol->name))
+        image->uses_fentry = true;
+}
+
 void read_symbols(Image *image, const ElfFile *file, const SymbolTable *table)
 {
     AUTO(vector_free) Mappings mappings = {0};
     const char *source = NULL;
     size_t most = image->symbols.count + table->entries.count;
     image->symbols.items = vector_reserve(image->symbols.items, &image->symbols.capacity, most, sizeof(ImageSymbol));
-    for (size_t i = 1; i < table->entries.count; i++) {
-        ElfSymbol symbol = elf_symbol(file, table, i);
-        /* A source's name comes before its static symbols, and an empty one before those that the linker made local. */
-        if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FILE) {
-            source = !symbol.name[0] ? NULL : strnlen(symbol.name, PATH_MAX) < PATH_MAX ? symbol.name : "?";
-            image->compiled_sources += source && is_compiled_source(source);
+    for (size_t first = 1; first < table->entries.count; first += BATCH) {
+        ElfSymbol batch[BATCH];
+        size_t count = MIN(BATCH, table->entries.count - first);
+        for (size_t i = 0; i < count; i++) {
+            elf_read_symbol(file, table, first + i, &batch[i]);
+            __builtin_prefetch(batch[i].name);
         }
-        if (symbol.defined)
-            add_symbol(image, &symbol, source, &mappings);
-        if (GELF_ST_BIND(symbol.entry.st_info) != STB_LOCAL && is_fentry_name(symbol.name))
-            image->uses_fentry = true;
+        for (size_t i = 0; i < count; i++)
+            take_symbol(image, &batch[i], &source, &mappings);
     }
     add_mapped_data(image, &mappings);
 }

@@ -75,6 +75,7 @@ static void attribute_by_name(Origins *origins, bool own_code_has_frames)
 {
     enum { NOT_ASKED, POSSIBLE, RULED_OUT } presence[PREBUILT_COUNT] = {0};
     for (Unit *unit = origins->first; unit < origins->end; unit++) {
+        PREFETCH_LATER_NAME(unit, origins->end);
         bool lacks_frame = lacks_flags(unit) || unit->function.verdict == VERDICT_TOOLCHAIN;
         Prebuilt library = lacks_frame && unit->function.name && !unit->library ? library_defining(unit->function.name)
                                                                                 : PREBUILT_NONE;

@@ -50,6 +50,9 @@ static inline FunctionCode unit_code(const BinaryProgram *program, const Unit *u
 /* Names may share their bytes, so a pass over all of them reads no more than this of each. */
 #define NAME_REACH 4096
 
+/* For a pass that reads every name. They lie scattered, and each would otherwise be waited for. */
+#define PREFETCH_LATER_NAME(unit, end) __builtin_prefetch((end) - (unit) > 16 ? (unit)[16].function.name : NULL)
+
 /* Where ".cold" starts in the name of a part that a compiler split off; else NULL. */
 static inline const char *cold_suffix(const Unit *unit)
 {

@@ -80,6 +80,7 @@ void mark_runtime(BinaryProgram *program)
     const Image *image = &program->image;
     RuntimeSearch search = {.program = program};
     VECTOR_EACH (unit, &program->units) {
+        PREFETCH_LATER_NAME(unit, program->units.items + program->units.count);
         RuntimeName kind = unit->symbol ? runtime_name(unit->symbol->name) : RUNTIME_NONE;
         if (unit->symbol ? image->is_go && is_go_runtime(program, unit) : is_millicode(program, unit)) {
             mark_toolchain(unit);

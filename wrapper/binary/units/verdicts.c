@@ -42,7 +42,7 @@ typedef struct {
     uint64_t at;
 } VerdictGround;
 
-static void conclude(Unit *unit, const Rows *rows, VerdictGround finding)
+INLINE void conclude(Unit *unit, const Rows *rows, VerdictGround finding)
 {
     if (unit->region->kind == REGION_STUBS || (!verdict_passes(finding.verdict) && is_toolchain(unit, rows)))
         finding.verdict = VERDICT_TOOLCHAIN;
