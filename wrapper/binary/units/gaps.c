@@ -154,9 +154,14 @@ static bool learn_starts(Survey *survey)
     return (missed && survey->guessed) || survey->cut_by_a_look;
 }
 
-/* Both are in address order. */
-static void merge_units(Units *units, const Units *more)
+/* Both are in address order. The longer list takes in the other, so that it is never held twice. */
+static void merge_units(Units *units, Units *more)
 {
+    if (more->count > units->count) {
+        Units longer = *more;
+        *more = *units;
+        *units = longer;
+    }
     size_t left = units->count;
     units->count += more->count;
     units->items = vector_reserve(units->items, &units->capacity, units->count, sizeof(Unit));
