@@ -295,4 +295,9 @@ def test_missing_libraries_stop_only_the_subcommands():
     run("patchelf", "--add-needed", "libGone.so.4.0", "--add-needed", "liblost2.so.1", "moved/libexec/fpcc/fpcc-cli")
     message = run("moved/bin/fpcc", "version", status=2).stderr
     assert all(name in message for name in ("libGone.so.4.0", "liblost2.so.1", "libgone4.0", "liblost2-1"))
+
+    stale = Path("/etc/ld.so.cache").read_bytes() + b"\0/removed/libGone.so.4.0\0/removed/liblost2.so.1\0"
+    Path("ld.so.cache").write_bytes(stale)
+    script = "mount --bind ld.so.cache /etc/ld.so.cache && moved/bin/fpcc version"
+    assert run("unshare", "--map-root-user", "--mount", "sh", "-c", script, status=2).stderr == message
     assert built("moved/bin/fpcc", "-O2", CALL) == framed()

@@ -19,7 +19,17 @@ static bool find_section(ByteSpan file, const ElfW(Ehdr) * header, size_t index,
     return index < header->e_shnum && read_entry(file, header->e_shoff, index, section, sizeof *section);
 }
 
-/* Whether the loader's cache has each library that the program names. Their packages bring all that these need. */
+/* The loader's cache holds whole paths, among other strings. One may outlive its file. */
+static bool cache_has(ByteSpan cache, const char *library)
+{
+    AUTO_FREE char *ending = xasprintf("/%s", library);
+    const uint8_t *path = memmem(cache.data, cache.size, ending, strlen(ending) + 1);
+    while (path && path > cache.data && path[-1])
+        path--;
+    return path && access((const char *)path, R_OK) == 0;
+}
+
+/* Whether it has each library that the program names. Their packages bring all that these need. */
 static bool cache_has_all(ByteSpan program, ByteSpan cache)
 {
     ElfW(Ehdr) header;
@@ -38,7 +48,7 @@ static bool cache_has_all(ByteSpan program, ByteSpan cache)
         if (entry.d_tag != DT_NEEDED)
             continue;
         const char *name = span_string(program, strings.sh_offset + entry.d_un.d_val);
-        if (!name || !memmem(cache.data, cache.size, name, strlen(name) + 1))
+        if (!name || !cache_has(cache, name))
             return false;
     }
     return false;
