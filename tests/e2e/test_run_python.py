@@ -60,7 +60,7 @@ def sdist(backend):
 def venv(tmp_path_factory):
     """On a Python without frame pointers, so that setuptools has none to hand on."""
     path = tmp_path_factory.mktemp("venv")
-    run(conda_python("3.13"), "-m", "venv", path)
+    run("uv", "venv", "--seed", "--python", conda_python("3.13"), path)
     return path
 
 

@@ -22,6 +22,7 @@ UNCACHED = "--no-buildid-cache"
 def own_cache(monkeypatch):
     need("perf")
     monkeypatch.setenv("HOME", os.getcwd())
+    monkeypatch.delenv("PERF_BUILDID_DIR", raising=False)
 
 
 def record(*command, options=("-g", *CLOCK, UNCACHED)):
