@@ -62,8 +62,8 @@ static bool is_rightly_passed(Trial *trial, const Arch *arch, const Encoded *enc
     uint8_t stops[16];
     memset(stops, 1, sizeof stops);
     stops[instruction->is.length] = 0;
-    Watch watch = {.sp_locals_end = (int8_t)random_byte(trial), .stops = {stops, sizeof stops}};
-    watch.fp_locals_end = (int8_t)random_byte(trial);
+    Watch watch = {.sp_locals_end = random_byte(trial) - 128, .stops = {stops, sizeof stops}};
+    watch.fp_locals_end = random_byte(trial) - 128;
     for (int i = 0; i < 3; i++)
         watch.registers |= 1U << random_byte(trial) % 16;
     IdleRun run = arch->pass_idle(encoded, &watch);

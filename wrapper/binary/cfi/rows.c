@@ -50,23 +50,26 @@ void rows_free(Rows *rows)
         free(rows->items);
 }
 
-INLINE void close_row(const CfiMachine *machine, const Row *row)
+INLINE void close_row(CfiMachine *machine)
 {
+    const Row *row = &machine->row;
     Rows *rows = machine->rows;
     if (row->address - machine->fde->address >= machine->fde->size ||
         (rows->count && same_row(&rows->items[rows->count - 1], row)))
         return;
     if (rows->count == rows->capacity)
         grow(rows);
+    /* Field by field: wider loads would wait for the stores that have just changed it. */
     rows->items[rows->count++] = (Row){row->address, row->cfa_register, row->cfa_offset, row->fp, row->return_address};
 }
 
 /* False if the address wraps. */
-INLINE bool advance(CfiMachine *machine, Row *row, uint64_t steps)
+INLINE bool advance(CfiMachine *machine, uint64_t steps)
 {
+    Row *row = &machine->row;
     uint64_t distance = steps * machine->code_factor;
     if (distance)
-        close_row(machine, row);
+        close_row(machine);
     if (machine->may_stop && row->fp.kind == RULE_AT_CFA && row->cfa_register == machine->arch->sp &&
         row->cfa_offset > 2 * machine->arch->word_size) {
         machine->may_stop = false;
@@ -77,23 +80,18 @@ INLINE bool advance(CfiMachine *machine, Row *row, uint64_t steps)
 }
 
 /* Only two columns matter. */
-INLINE void put_rule(const CfiMachine *machine, Row *row, uint64_t column, Rule rule)
+INLINE void set_rule(CfiMachine *machine, uint64_t column, RuleKind kind, int32_t offset)
 {
     if (column == machine->return_column)
-        row->return_address = rule;
+        machine->row.return_address = (Rule){kind, offset};
     else if (column == machine->fp_column)
-        row->fp = rule;
-}
-
-static void set_rule(CfiMachine *machine, uint64_t column, RuleKind kind, int32_t offset)
-{
-    put_rule(machine, &machine->row, column, (Rule){kind, offset});
+        machine->row.fp = (Rule){kind, offset};
 }
 
 static void restore_rule(CfiMachine *machine, uint64_t column)
 {
-    const Row *initial = machine->initial;
-    put_rule(machine, &machine->row, column, column == machine->return_column ? initial->return_address : initial->fp);
+    Rule rule = column == machine->return_column ? machine->initial->return_address : machine->initial->fp;
+    set_rule(machine, column, rule.kind, rule.offset);
 }
 
 static int32_t factored(const CfiMachine *machine, uint64_t operand)
@@ -166,7 +164,7 @@ static bool run_extended(CfiMachine *machine, uint8_t opcode)
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
     case DW_CFA_advance_loc4:
-        return advance(machine, row, reader_uint(program, (size_t)1 << (opcode - DW_CFA_advance_loc1)));
+        return advance(machine, reader_uint(program, (size_t)1 << (opcode - DW_CFA_advance_loc1)));
     case DW_CFA_def_cfa_offset_sf:
         row->cfa_offset = factored(machine, (uint64_t)reader_sleb(program));
         return true;
@@ -208,7 +206,7 @@ static bool run(CfiMachine *machine, ByteSpan bytes)
     while (reader_left(program) && !program->failed && machine->row.address <= machine->limit) {
         uint8_t opcode = bytes.data[program->position++], operand = opcode & 0x3f;
         if ((opcode & 0xc0) == DW_CFA_advance_loc) {
-            if (!advance(machine, &machine->row, operand))
+            if (!advance(machine, operand))
                 return false;
         } else if (opcode == DW_CFA_nop) {
             continue;
@@ -233,6 +231,7 @@ static void start(CfiMachine *machine, const Fde *fde, const Arch *arch, const R
     machine->code_factor = fde->cie->code_factor;
     machine->data_factor = (uint64_t)fde->cie->data_factor;
     machine->return_column = fde->cie->return_column;
+    /* Where the chain runs through sp, no column is left for this one. */
     machine->fp_column = arch_chains_through_sp(arch) ? machine->return_column : arch->fp;
     machine->rows = rows;
     machine->depth = 0;
@@ -276,7 +275,7 @@ static uint64_t read_rows(const Fde *fde, const Arch *arch, bool may_stop, Rows 
     else if (machine.row.address > machine.limit && machine.row.address - fde->address < fde->size)
         return machine.row.address;
     else
-        close_row(&machine, &machine.row);
+        close_row(&machine);
     return fde->address + fde->size;
 }
 
