@@ -23,6 +23,11 @@ else()
   target_link_libraries(fpcc PRIVATE PkgConfig::INIH)
 endif()
 
+# The tests start the shim thousands of times, and loading the sanitizers is a third of that. Clang links them in anyway.
+if(FPCC_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  target_link_options(fpcc PRIVATE -static-libasan -static-libubsan)
+endif()
+
 foreach(name fpc++ fpfortran)
   add_custom_command(TARGET fpcc POST_BUILD
                      COMMAND ${CMAKE_COMMAND} -E create_symlink fpcc ${PROJECT_BINARY_DIR}/bin/${name})

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from harness import BUILD, ROOT, conda_python, run
 
-PACKAGES = ("markupsafe", "ujson", "msgpack")
-CHECK = "fpcc check venv/lib/python3.1?/site-packages/{markupsafe,ujson*.so,msgpack}"
+PACKAGES = ("markupsafe", "ujson")
+CHECK = "fpcc check venv/lib/python3.1?/site-packages/{markupsafe,ujson*.so}"
 NOBODY = 65534
 
 

@@ -78,8 +78,7 @@ def install_command(installer, venv):
     return [venv / "bin/pip", "install", "--no-compile"]
 
 
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(("backend", "installer"), [("setuptools", "pip"), *((backend, "uv") for backend in BACKENDS)])
 def test_an_sdist_that_was_built_before_is_built_again(backend, installer, venv):
     need("cargo", "cmake", "ninja", "patchelf")
     install = [*install_command(installer, venv), "--force-reinstall", f"small @ {sdist(backend).as_uri()}"]

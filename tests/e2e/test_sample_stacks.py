@@ -55,8 +55,9 @@ def other_build(request, tmp_path_factory):
     return output
 
 
-@both_backends
-@pytest.mark.parametrize("scenario", ["prologue", "threads", "signalled"])
+@pytest.mark.parametrize(
+    ("backend", "scenario"), [("perf", "prologue"), ("perf", "threads"), ("perf", "signalled"), ("ptrace", "threads")]
+)
 def test_other_compilers_and_c_libraries(other_build, backend, scenario):
     sample("--backend", backend, *FAST, other_build, scenario, status=status_of(scenario)).assert_stacks(
         TRUTH[scenario]

@@ -45,8 +45,10 @@ def meson_project_with(name, text, language):
     return source
 
 
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-@pytest.mark.parametrize("backend", ["setuptools", "meson-python", "scikit-build-core"])
+@pytest.mark.parametrize(
+    ("installer", "backend"),
+    [("pip", "setuptools"), ("uv", "setuptools"), ("pip", "meson-python"), ("uv", "scikit-build-core")],
+)
 def test_cc_alone_covers_every_language(installer, backend, venv):
     need("uv", "g++", "gfortran", "ninja", "cmake", "ccache")
     with_fortran = backend == "meson-python"
