@@ -21,6 +21,7 @@ SECTIONS {
     /* The shim's own, for Rust, for a compile that is made again and for a subcommand */
     *rust_*.c.o(.text*) *rustc_*.c.o(.text*) *cargo_config.c.o(.text*) *toml.c.o(.text*) *split.c.o(.text*)
     *diagnostics.c.o(.text*) *clobber.c.o(.text*) *asm_text.c.o(.text*) *libraries.c.o(.text*)
+    *ld_cache.c.o(.text*)
   }
 } INSERT AFTER .fini;
 

@@ -288,7 +288,7 @@ def test_configure_scripts_are_warned_of_once_and_their_tests_see_nothing():
 
 
 def test_missing_libraries_stop_only_the_subcommands():
-    need("patchelf")
+    need("patchelf", "unshare", "mount")
     shutil.copytree(BUILD / "bin", "moved/bin", symlinks=True)
     shutil.copytree(BUILD / "libexec", "moved/libexec")
     assert run("moved/bin/fpcc", "version").stdout.startswith("fpcc ")
@@ -296,8 +296,15 @@ def test_missing_libraries_stop_only_the_subcommands():
     message = run("moved/bin/fpcc", "version", status=2).stderr
     assert all(name in message for name in ("libGone.so.4.0", "liblost2.so.1", "libgone4.0", "liblost2-1"))
 
-    stale = Path("/etc/ld.so.cache").read_bytes() + b"\0/removed/libGone.so.4.0\0/removed/liblost2.so.1\0"
-    Path("ld.so.cache").write_bytes(stale)
-    script = "mount --bind ld.so.cache /etc/ld.so.cache && moved/bin/fpcc version"
+    Path("removed").mkdir()
+    for name in ("libGone.so.4.0", "liblost2.so.1"):
+        run("gcc", "-shared", "-fPIC", f"-Wl,-soname,{name}", CALL, "-o", f"removed/{name}")
+    script = """set -e
+        mount -t tmpfs none /var/cache  # where ldconfig keeps notes of its own
+        /sbin/ldconfig -X -C "$PWD/stale" "$PWD/removed"
+        grep -q libGone stale
+        rm -r removed
+        mount --bind stale /etc/ld.so.cache
+        moved/bin/fpcc version"""
     assert run("unshare", "--map-root-user", "--mount", "sh", "-c", script, status=2).stderr == message
     assert built("moved/bin/fpcc", "-O2", CALL) == framed()

@@ -3,6 +3,7 @@
 
 #include "archive/unpack.h"
 #include "base/bounds.h"
+#include "base/ld_cache.h"
 #include "check/search_path.h"
 #include "package/container.h"
 #include "target.h"

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/ld_cache.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -19,14 +20,14 @@ static bool find_section(ByteSpan file, const ElfW(Ehdr) * header, size_t index,
     return index < header->e_shnum && read_entry(file, header->e_shoff, index, section, sizeof *section);
 }
 
-/* The loader's cache holds whole paths, among other strings. One may outlive its file. */
+/* An entry of the loader's cache may outlive its file. */
 static bool cache_has(ByteSpan cache, const char *library)
 {
-    AUTO_FREE char *ending = xasprintf("/%s", library);
-    const uint8_t *path = memmem(cache.data, cache.size, ending, strlen(ending) + 1);
-    while (path && path > cache.data && path[-1])
-        path--;
-    return path && access((const char *)path, R_OK) == 0;
+    AUTO_STRLIST paths = ld_cache_find(cache, library);
+    for (size_t i = 0; i < paths.count; i++)
+        if (access(paths.items[i], R_OK) != 0)
+            return false;
+    return paths.count > 0;
 }
 
 /* Whether it has each library that the program names. Their packages bring all that these need. */
@@ -59,8 +60,7 @@ static bool looks_complete(const char *path)
 {
     AUTO(file_unmap) ByteSpan program = {0};
     AUTO(file_unmap) ByteSpan cache = {0};
-    return file_map(path, &program, NULL) && file_map("/etc/ld.so.cache", &cache, NULL) && cache.size &&
-           cache_has_all(program, cache);
+    return file_map(path, &program, NULL) && file_map(LD_CACHE, &cache, NULL) && cache_has_all(program, cache);
 }
 
 void missing_libraries(const char *program, StrList *missing)

@@ -4,11 +4,11 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/ld_cache.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "check/search_path.h"
 
-#define LD_CACHE "/etc/ld.so.cache"
 #define HWCAPS "/glibc-hwcaps/"
 
 typedef struct LoadedObject {

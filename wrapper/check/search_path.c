@@ -12,10 +12,6 @@
 #define MUSL_DEFAULT_PATH "/lib:/usr/local/lib:/usr/lib"
 #define MUSL_PATH_FILE_LIMIT 65536
 
-#define CACHE_MAGIC "glibc-ld.so.cache1.1"
-#define CACHE_HEADER_SIZE 48
-#define CACHE_ENTRY_SIZE 24
-
 static const struct {
     uint16_t machine;
     const char *directory;
@@ -97,27 +93,4 @@ void search_path_add_defaults(StrList *directories, const char *interpreter, Elf
     AUTO_STRBUF text = {0};
     bool configured = file_read(path_file, MUSL_PATH_FILE_LIMIT, &text, NULL);
     strlist_add_split(directories, configured ? strbuf_text(&text) : MUSL_DEFAULT_PATH, ":\n");
-}
-
-StrList ld_cache_find(ByteSpan cache, const char *name)
-{
-    StrList paths = {0};
-    /* Before glibc 2.32, a table in an older format comes first. */
-    const uint8_t *start = cache.size ? memmem(cache.data, cache.size, CACHE_MAGIC, strlen(CACHE_MAGIC)) : NULL;
-    if (!start)
-        return paths;
-    cache = span_from(cache, (size_t)(start - cache.data));
-    bool big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-    Reader header = reader_at(cache, strlen(CACHE_MAGIC), big_endian);
-    uint32_t count = reader_u32(&header);
-    for (uint64_t i = 0; i < count; i++) {
-        Reader entry = reader_at(cache, CACHE_HEADER_SIZE + i * CACHE_ENTRY_SIZE + sizeof(uint32_t), big_endian);
-        const char *key = span_string(cache, reader_u32(&entry));
-        const char *path = span_string(cache, reader_u32(&entry));
-        if (entry.failed)
-            break;
-        if (key && path && text_equal(key, name))
-            strlist_add(&paths, path);
-    }
-    return paths;
 }

@@ -13,6 +13,3 @@ void search_path_add(StrList *directories, const char *list, const char *origin,
 void search_path_add_defaults(StrList *directories, const char *interpreter, ElfTarget target);
 
 bool loader_is_musl(const char *interpreter);
-
-/* The paths that the bytes of glibc's ld.so.cache give for a name, for any target and any level of CPU. */
-StrList ld_cache_find(ByteSpan cache, const char *name);

@@ -2,6 +2,7 @@
 #include "rebuild/system/system.h"
 
 #include "base/file.h"
+#include "base/ld_cache.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -27,7 +28,7 @@ static void add_library_named(StrList *files, const char *name)
     AUTO(file_unmap) ByteSpan own = {0};
     AUTO(file_unmap) ByteSpan cache = {0};
     file_map("/proc/self/exe", &own, NULL);
-    file_map("/etc/ld.so.cache", &cache, NULL);
+    file_map(LD_CACHE, &cache, NULL);
     Dynamic *self = dynamic_read(own);
     AUTO_STRLIST users = {0};
     AUTO_STRLIST defaults = {0};
