@@ -113,7 +113,7 @@ static void collect(FileResult *file, Binary *binary, const ScanOptions *options
                 function->library = PREBUILT_NONE;
             }
         }
-        file->lacks_names |= options->advise_on_names && finding_fails(&finding) && !function->name;
+        file->lacks_names |= options->advise_on_names && finding_fails(&finding) && function_is_unnamed(function);
         file->is_bitcode |= function->cause == CAUSE_BITCODE;
         count_finding(&file->tally, &finding);
         keep(file, &finding, options->keep, &mildest);

@@ -13,7 +13,6 @@
 typedef struct {
     const Fde *fde;
     const Arch *arch;
-    uint64_t code_factor, data_factor, return_column, fp_column; /* from those two */
     Reader program;
     Row row;
     const Row *initial;
@@ -67,7 +66,7 @@ INLINE void close_row(CfiMachine *machine)
 INLINE bool advance(CfiMachine *machine, uint64_t steps)
 {
     Row *row = &machine->row;
-    uint64_t distance = steps * machine->code_factor;
+    uint64_t distance = steps * machine->fde->cie->code_factor;
     if (distance)
         close_row(machine);
     if (machine->may_stop && row->fp.kind == RULE_AT_CFA && row->cfa_register == machine->arch->sp &&
@@ -75,28 +74,27 @@ INLINE bool advance(CfiMachine *machine, uint64_t steps)
         machine->may_stop = false;
         machine->limit = row->address + FIRST_USE_REACH;
     }
-    row->address += distance;
-    return row->address >= distance;
+    return !__builtin_add_overflow(row->address, distance, &row->address);
 }
 
 /* Only two columns matter. */
 INLINE void set_rule(CfiMachine *machine, uint64_t column, RuleKind kind, int32_t offset)
 {
-    if (column == machine->return_column)
+    if (column == machine->fde->cie->return_column)
         machine->row.return_address = (Rule){kind, offset};
-    else if (column == machine->fp_column)
+    else if (column == machine->arch->fp && !arch_chains_through_sp(machine->arch))
         machine->row.fp = (Rule){kind, offset};
 }
 
 static void restore_rule(CfiMachine *machine, uint64_t column)
 {
-    Rule rule = column == machine->return_column ? machine->initial->return_address : machine->initial->fp;
+    Rule rule = column == machine->fde->cie->return_column ? machine->initial->return_address : machine->initial->fp;
     set_rule(machine, column, rule.kind, rule.offset);
 }
 
 static int32_t factored(const CfiMachine *machine, uint64_t operand)
 {
-    return (int32_t)(operand * machine->data_factor);
+    return (int32_t)(operand * (uint64_t)machine->fde->cie->data_factor);
 }
 
 static void set_by_expression(CfiMachine *machine, uint64_t column, bool gives_address)
@@ -228,11 +226,6 @@ static void start(CfiMachine *machine, const Fde *fde, const Arch *arch, const R
     rows->count = 0;
     machine->fde = fde;
     machine->arch = arch;
-    machine->code_factor = fde->cie->code_factor;
-    machine->data_factor = (uint64_t)fde->cie->data_factor;
-    machine->return_column = fde->cie->return_column;
-    /* Where the chain runs through sp, no column is left for this one. */
-    machine->fp_column = arch_chains_through_sp(arch) ? machine->return_column : arch->fp;
     machine->rows = rows;
     machine->depth = 0;
     machine->may_stop = false;
