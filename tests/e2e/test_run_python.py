@@ -56,12 +56,17 @@ def sdist(backend):
     return Path("dist/small-1.0.tar.gz").absolute()
 
 
+def make_venv(tmp_path_factory, version):
+    path = tmp_path_factory.mktemp("venv")
+    run(conda_python(version), "-m", "venv", "--without-pip", path)
+    run("uv", "pip", "install", "--python", path, "pip")
+    return path
+
+
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory):
     """On a Python without frame pointers, so that setuptools has none to hand on."""
-    path = tmp_path_factory.mktemp("venv")
-    run("uv", "venv", "--seed", "--python", conda_python("3.13"), path)
-    return path
+    return make_venv(tmp_path_factory, "3.13")
 
 
 def built(venv, backend, status):

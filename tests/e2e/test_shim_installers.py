@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import conda_python, need, run, verdicts, write
+from harness import need, run, verdicts, write
 from shim_tools import CALL, built, framed, on_terminal, path_with, records
-from test_run_python import MESON, install_command, project
+from test_run_python import MESON, install_command, make_venv, project
 
 FORTRAN = """subroutine fortran_caller(callback, x)
   external callback
@@ -15,13 +15,6 @@ FORTRAN = """subroutine fortran_caller(callback, x)
   x = x + 1
 end
 """
-
-
-def make_venv(tmp_path_factory, version):
-    path = tmp_path_factory.mktemp("venv")
-    run(conda_python(version), "-m", "venv", "--without-pip", path)
-    run("uv", "pip", "install", "--python", path, "pip")
-    return path
 
 
 @pytest.fixture(scope="module")
