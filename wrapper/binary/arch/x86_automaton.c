@@ -177,7 +177,7 @@ static void build(X86Automaton *automaton, bool is_64_bit, bool stop_at_calls)
     AutomatonDraft draft = {is_64_bit, X86_NOTABLE | (stop_at_calls ? X86_CALLS : 0), .count = FIRST_PLACE};
     for (unsigned state = 0; state < draft.count; state++)
         for (unsigned byte = 0; byte < 256; byte++)
-            automaton->next[state][byte] = next_state(&draft, state, byte);
+            automaton->next[byte][state] = next_state(&draft, state, byte);
 }
 
 const X86Automaton *x86_automaton(bool is_64_bit, bool stop_at_calls)

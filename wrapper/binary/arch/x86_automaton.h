@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    uint8_t next[256][256]; /* by state and byte */
+    uint8_t next[256][256]; /* by byte and state: so a step waits for nothing but the load of the one before */
 } X86Automaton;
 
 /* Made on first use, by any thread. */

@@ -22,7 +22,7 @@ static void read_in_turn(Skim *skim, const X86Automaton *automaton, const uint8_
 {
     size_t at = skim->read, passed = skim->passed, state = skim->state;
     while (at < end && state != X86_AT_STOP) {
-        state = automaton->next[state][code[at++]];
+        state = automaton->next[code[at++]][state];
         passed ^= (passed ^ at) & -(size_t)(state == X86_AT_START); /* a branch could not be predicted */
     }
     *skim = (Skim){at, passed, (uint8_t)state};
@@ -43,14 +43,13 @@ static uint8_t find_states(SkimBlock *block, const X86Automaton *automaton, cons
 {
     size_t width = block->width, lanes[LANES] = {first};
     /* Without the volatile, compilers spend more on joining the stores than they save. */
-#pragma GCC unroll 4
     for (size_t i = 0; i < width; i++)
         for (size_t lane = 0; lane < LANES; lane++)
             *(volatile uint8_t *)&block->states[i][lane] =
-                (uint8_t)(lanes[lane] = automaton->next[lanes[lane]][code[lane * width + i]]);
+                (uint8_t)(lanes[lane] = automaton->next[code[lane * width + i]][lanes[lane]]);
     for (size_t lane = 1; lane < LANES; lane++) {
         size_t state = lanes[lane - 1], i = 0;
-        for (; i < width && (state = automaton->next[state][code[lane * width + i]]) != block->states[i][lane]; i++)
+        for (; i < width && (state = automaton->next[code[lane * width + i]][state]) != block->states[i][lane]; i++)
             block->states[i][lane] = (uint8_t)state;
         lanes[lane] = i == width ? state : lanes[lane];
     }
