@@ -81,6 +81,19 @@ static unsigned usable_cores(void)
     return count > 0 ? (unsigned)count : 1;
 }
 
+/* A new thread may wait some milliseconds for the core of the one that made it. This moves it, and leaves it free. */
+static void move_to_another_core(pthread_t thread)
+{
+    cpu_set_t usable;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof usable, &usable) != 0)
+        return;
+    cpu_set_t others = usable;
+    CPU_CLR(own, &others);
+    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof usable, &usable);
+}
+
 void pool_run(unsigned threads, size_t budget, size_t count, PoolWork *work, void *context)
 {
     Pool pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -95,8 +108,10 @@ void pool_run(unsigned threads, size_t budget, size_t count, PoolWork *work, voi
 
     /* Where the system refuses more threads, those that did start do all the work. */
     pthread_mutex_lock(&pool.lock);
-    for (pthread_t thread; others.count + 1 < wanted && pthread_create(&thread, &attributes, serve, &pool) == 0;)
+    for (pthread_t thread; others.count + 1 < wanted && pthread_create(&thread, &attributes, serve, &pool) == 0;) {
+        move_to_another_core(thread);
         VECTOR_PUSH(&others, thread);
+    }
     pool.threads = others.count + 1;
     pthread_mutex_unlock(&pool.lock);
 
