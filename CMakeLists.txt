@@ -56,7 +56,7 @@ target_include_directories(fpcc_core PRIVATE ${INIH_INCLUDE_DIRS})
 sources_of(cli_sources wrapper/cli)
 sources_of(tool_sources wrapper)
 list(REMOVE_ITEM tool_sources ${core_sources} ${cli_sources})
-list(FILTER tool_sources EXCLUDE REGEX /wrapper/rebuild/overlay/hook/)
+list(FILTER tool_sources EXCLUDE REGEX /wrapper/rebuild/placements/overlay/hook/)
 add_library(fpcc_tools STATIC ${tool_sources})
 target_include_directories(fpcc_tools SYSTEM PUBLIC ${ZYDIS_INCLUDE_DIR})
 # libstdc++ is there for __cxa_demangle alone.
@@ -70,7 +70,7 @@ set_target_properties(fpcc-cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 add_subdirectory(shims)
 include(wrapper/packaging/packaging.cmake)
-include(wrapper/rebuild/overlay/hook/hook.cmake)
+include(wrapper/rebuild/placements/overlay/hook/hook.cmake)
 if(FPCC_TESTS)
   enable_testing()
   add_subdirectory(tests)

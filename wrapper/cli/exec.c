@@ -7,7 +7,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "rebuild/overlay/overlay.h"
+#include "rebuild/placements/overlay/launch.h"
+#include "rebuild/placements/overlay/overlay.h"
 #include "rebuild/system/pairs.h"
 #include "report/terminal.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "rebuild/overlay/entry.h"
+#include "rebuild/placements/overlay/entry.h"
 
 static const char *current_copy(const OverlayEntries *entries, const char *path)
 {

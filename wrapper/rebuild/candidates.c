@@ -7,7 +7,7 @@
 #include "check/coverage.h"
 #include "rebuild/build.h"
 #include "rebuild/distribution/natives.h"
-#include "rebuild/overlay/overlay.h"
+#include "rebuild/placements/overlay/overlay.h"
 #include "rebuild/system/system.h"
 #include "rebuild/undo.h"
 

@@ -9,7 +9,7 @@
 #include "base/directory.h"
 #include "base/text.h"
 #include "check/scan.h"
-#include "rebuild/swap/swap.h"
+#include "rebuild/placements/swap/swap.h"
 
 /* Each directory once: lib64 is often a link to lib. */
 static StrList real_directories(const Interpreter *python)

@@ -4,7 +4,7 @@
 #include "check/results.h"
 #include "config/config.h"
 #include "python/distributions.h"
-#include "rebuild/swap/journal.h"
+#include "rebuild/placements/swap/journal.h"
 
 typedef VECTOR(int) InstallationLocks;
 

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "package/remedy.h"
 #include "profile/counter.h"
-#include "rebuild/overlay/overlay.h"
+#include "rebuild/placements/overlay/launch.h"
+#include "rebuild/placements/overlay/overlay.h"
 
 /* A command would only be this one again; advice without one says what else would rebuild it. */
 static char *remedy_of_candidate(const RebuildCandidate *candidate)

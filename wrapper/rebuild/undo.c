@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "rebuild/installation.h"
-#include "rebuild/overlay/overlay.h"
-#include "rebuild/swap/swap.h"
+#include "rebuild/placements/overlay/overlay.h"
+#include "rebuild/placements/swap/swap.h"
 
 typedef enum { UNDO_FAILED, UNDO_OUTDATED, UNDO_DONE } UndoResult;
 

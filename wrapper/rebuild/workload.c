@@ -3,7 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/build.h"
-#include "rebuild/overlay/overlay.h"
+#include "rebuild/placements/overlay/launch.h"
+#include "rebuild/placements/overlay/overlay.h"
 #include "run/target_python.h"
 
 /* The forecast follows each stack to its root, and a server's are deep: so long copies, and not too many of them. */

@@ -8,7 +8,7 @@
 #include "python/record.h"
 #include "rebuild/distribution/natives.h"
 #include "rebuild/distribution/wheel.h"
-#include "rebuild/swap/journal.h"
+#include "rebuild/placements/swap/journal.h"
 
 /* Its RECORD. False if it has none, since then nobody knows its files. */
 bool installed_record(const Distribution *distribution, RecordRows *rows, Error *error);

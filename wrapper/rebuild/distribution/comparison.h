@@ -3,7 +3,7 @@
 
 #include "python/distributions.h"
 #include "rebuild/distribution/wheel.h"
-#include "rebuild/swap/journal.h"
+#include "rebuild/placements/swap/journal.h"
 
 typedef struct {
     size_t offenders_before, offenders_after; /* functions compiled without frame pointers, bundled libraries aside */

@@ -14,7 +14,7 @@
 #include "rebuild/distribution/imports.h"
 #include "rebuild/distribution/wheelhouse.h"
 #include "rebuild/files.h"
-#include "rebuild/swap/swap.h"
+#include "rebuild/placements/swap/swap.h"
 #include "run/store.h"
 
 typedef struct {

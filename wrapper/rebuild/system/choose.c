@@ -8,9 +8,9 @@
 #include "base/words.h"
 #include "check/search_path.h"
 #include "package/paths.h"
-#include "rebuild/overlay/linked.h"
-#include "rebuild/overlay/overlay.h"
-#include "rebuild/overlay/publish.h"
+#include "rebuild/placements/overlay/linked.h"
+#include "rebuild/placements/overlay/overlay.h"
+#include "rebuild/placements/overlay/publish.h"
 #include "rebuild/system/pairs.h"
 #include "rebuild/system/providers.h"
 

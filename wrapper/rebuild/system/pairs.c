@@ -12,7 +12,7 @@
 #include "check/scan.h"
 #include "package/paths.h"
 #include "rebuild/distribution/natives.h"
-#include "rebuild/overlay/linked.h"
+#include "rebuild/placements/overlay/linked.h"
 
 static void dynamic_free_pointee(Dynamic **dynamic)
 {

@@ -1,7 +1,7 @@
 /* The installed files of a source package beside their rebuilt copies, and whether the copies can stand in. */
 #pragma once
 
-#include "rebuild/overlay/entry.h"
+#include "rebuild/placements/overlay/entry.h"
 #include "rebuild/system/job.h"
 
 typedef enum { LINKED_OTHER, LINKED_LIBRARY, LINKED_PROGRAM } LinkedKind;

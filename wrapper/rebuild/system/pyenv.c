@@ -10,7 +10,7 @@
 #include "package/owners.h"
 #include "rebuild/digest.h"
 #include "rebuild/files.h"
-#include "rebuild/overlay/tree.h"
+#include "rebuild/placements/overlay/tree.h"
 #include "sysconfig/sysconfig.h"
 
 #define VERSIONS "pyenv/versions/"

@@ -9,8 +9,8 @@
 #include "base/private.h"
 #include "base/text.h"
 #include "rebuild/files.h"
-#include "rebuild/overlay/overlay.h"
-#include "rebuild/overlay/tree.h"
+#include "rebuild/placements/overlay/overlay.h"
+#include "rebuild/placements/overlay/tree.h"
 #include "rebuild/system/pairs.h"
 #include "rebuild/system/providers.h"
 

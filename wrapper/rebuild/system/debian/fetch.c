@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "rebuild/digest.h"
-#include "rebuild/overlay/tree.h"
+#include "rebuild/placements/overlay/tree.h"
 #include "rebuild/system/debian/archives.h"
 
 #define FETCHING "fetching the source"

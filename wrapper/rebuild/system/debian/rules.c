@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "package/dpkg.h"
 #include "rebuild/files.h"
-#include "rebuild/overlay/tree.h"
+#include "rebuild/placements/overlay/tree.h"
 
 #define RULES_LIMIT ((size_t)16 << 20)
 #define PROFILES "nocheck,nobiarch,noudeb"

@@ -1,7 +1,7 @@
 /* Turns the entries into what the loader uses: the hook and its table. */
 #pragma once
 
-#include "rebuild/overlay/entry.h"
+#include "rebuild/placements/overlay/entry.h"
 
 /* The hook that was installed with this fpcc, or NULL with the reason why there can be no overlay here. */
 char *overlay_installed_hook(Error *error);

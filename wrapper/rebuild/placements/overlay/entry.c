@@ -1,4 +1,4 @@
-#include "rebuild/overlay/entry.h"
+#include "rebuild/placements/overlay/entry.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -9,8 +9,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/files.h"
-#include "rebuild/overlay/linked.h"
-#include "rebuild/overlay/tree.h"
+#include "rebuild/placements/overlay/linked.h"
+#include "rebuild/placements/overlay/tree.h"
 
 #define SCHEMA 1
 #define MANIFEST "entry.json"

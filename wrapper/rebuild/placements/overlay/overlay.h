@@ -1,7 +1,7 @@
 /* The user's rebuilt copies of the system's files, which `fpcc exec` puts in their place. docs/system.md has more. */
 #pragma once
 
-#include "rebuild/overlay/entry.h"
+#include "rebuild/placements/overlay/entry.h"
 
 /* Whether a path is inside the overlay. */
 bool overlay_holds_file(const char *mapped_path);
@@ -12,8 +12,10 @@ const char *overlay_original_of(const char *mapped_path);
 /* Whether a current entry stands in for this file. */
 bool overlay_replaces(const char *system_path);
 
-/* A sentence for such a file that was mapped all the same under `fpcc exec`. */
-const char *overlay_why_unused(const char *system_path);
+const OverlayFile *overlay_current_copy(const OverlayEntries *entries, const char *path);
+
+/* Returns a descriptor that holds the lock, or -1. */
+int overlay_lock(const char *overlay, Error *error);
 
 /* Of the latest rebuild that added entries, or 0. */
 uint64_t overlay_last_stamp(void);
@@ -23,15 +25,3 @@ bool overlay_add(const OverlayEntry *entry, Error *error);
 
 /* Removes the entries of one rebuild, or only those of one name, and adds a step for each. */
 bool overlay_undo(uint64_t stamp, const char *only_name, RebuildSteps *undone, Error *error);
-
-/* What it takes to start a program on the overlay. */
-typedef struct {
-    char *variable; /* NAME=VALUE; NULL if nothing in the overlay is current */
-    char *loader;   /* the overlay's own, or NULL */
-    StrList notes;  /* what is left out, and why */
-} OverlayLaunch;
-
-/* `audit_modules` is the user's own LD_AUDIT, or NULL. Free the launch even on failure. */
-bool overlay_prepare_launch(OverlayLaunch *launch, const char *audit_modules, Error *error);
-
-void overlay_launch_free(OverlayLaunch *launch);

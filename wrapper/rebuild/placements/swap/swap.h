@@ -1,7 +1,7 @@
 /* Carrying out a journal's changes, and taking them back. Each file is old or new at every moment. */
 #pragma once
 
-#include "rebuild/swap/journal.h"
+#include "rebuild/placements/swap/journal.h"
 
 /*
  * Keeps the originals, writes the journal, and changes the files in the journal's order. It is still pending then:

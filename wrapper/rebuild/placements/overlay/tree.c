@@ -1,4 +1,4 @@
-#include "rebuild/overlay/tree.h"
+#include "rebuild/placements/overlay/tree.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "rebuild/overlay/publish.h"
+#include "rebuild/placements/overlay/publish.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/files.h"
-#include "rebuild/overlay/linked.h"
+#include "rebuild/placements/overlay/linked.h"
 
 /* Before this, the loader sent every call between libraries through its profiler whenever it had an audit module. */
 #define OLDEST_GLIBC "glibc 2.35"

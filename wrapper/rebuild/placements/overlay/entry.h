@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "rebuild/overlay/hook/table.h"
+#include "rebuild/placements/overlay/hook/table.h"
 #include "rebuild/step.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "rebuild/swap/swap.h"
+#include "rebuild/placements/swap/swap.h"
 
 #include <errno.h>
 #include <glob.h>

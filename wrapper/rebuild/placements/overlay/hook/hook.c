@@ -5,7 +5,7 @@
  *
  * The loader holds its lock during every call. Whatever fails here leaves the process on the system's files.
  */
-#include "rebuild/overlay/hook/table.h"
+#include "rebuild/placements/overlay/hook/table.h"
 
 #if OVERLAY_HOOK_RUNS_HERE && __has_include(<gnu/libc-version.h>)
 
@@ -15,7 +15,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "rebuild/overlay/hook/bare.h"
+#include "rebuild/placements/overlay/hook/bare.h"
 
 #define SEGMENT_LIMIT 32
 #define NOTES_LIMIT 512

@@ -1,4 +1,4 @@
-#include "rebuild/overlay/linked.h"
+#include "rebuild/placements/overlay/linked.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "rebuild/swap/journal.h"
+#include "rebuild/placements/swap/journal.h"
 
 #include <ctype.h>
 #include <dirent.h>
