@@ -152,7 +152,8 @@ static bool start_target(Session *session, Error *error)
         environment_set(&environment, TRAMPOLINE_VARIABLE, "1");
     ChildSpec command = {.argv = options->command,
                          .environment = environment_list(&environment),
-                         .output = options->output_to_stderr ? STDERR_FILENO : CHILD_INHERITS};
+                         .input = options->command_input,
+                         .output = options->command_output};
     return target_start(&session->target, command, duration, error);
 }
 

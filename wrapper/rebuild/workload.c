@@ -1,5 +1,7 @@
 #include "rebuild/workload.h"
 
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/build.h"
@@ -35,7 +37,7 @@ WorkloadSample *workload_sample(const RebuildContext *context, const Workload *w
                               .duration = workload->duration,
                               .stack_bytes = STACK_BYTES_LIMIT,
                               .dwarf = true,
-                              .output_to_stderr = true,
+                              .command_output = STDERR_FILENO,
                               .allow = workload->allow};
     WorkloadSample *sample = xcalloc(1, sizeof *sample);
     bool ran = is_ready && session_run(&sample->session, &options, &error);
