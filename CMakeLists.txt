@@ -57,6 +57,19 @@ sources_of(cli_sources wrapper/cli)
 sources_of(tool_sources wrapper)
 list(REMOVE_ITEM tool_sources ${core_sources} ${cli_sources})
 list(FILTER tool_sources EXCLUDE REGEX /wrapper/rebuild/placements/overlay/hook/)
+
+# Makes a text file part of the program, as the string `symbol`.
+function(embed symbol file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT embedded/${symbol}.c CONTENT "const unsigned char ${symbol}[] = {${bytes}0};\n")
+  set(tool_sources ${tool_sources} ${PROJECT_BINARY_DIR}/embedded/${symbol}.c PARENT_SCOPE)
+endfunction()
+embed(EMBEDDED_RECIPES wrapper/package/recipes.ini)
+embed(EMBEDDED_PROBE wrapper/rebuild/compare/probe.py)
+embed(EMBEDDED_INSTALLER wrapper/rebuild/sources/installer.py)
+
 add_library(fpcc_tools STATIC ${tool_sources})
 target_include_directories(fpcc_tools SYSTEM PUBLIC ${ZYDIS_INCLUDE_DIR})
 # libstdc++ is there for __cxa_demangle alone.

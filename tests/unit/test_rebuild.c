@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "package/commands.h"
 #include "package/owners.h"
-#include "package/recipe.h"
 #include "package/remedy.h"
 #include "unit.h"
 
@@ -23,7 +23,7 @@ static void assert_location(const char *json, OriginKind kind, const char *locat
 
 static void assert_recipe(const Package *package, const char *expected)
 {
-    AUTO_FREE char *command = recipe_command(package);
+    AUTO_FREE char *command = command_line_for_package(package);
     assert_non_null(command);
     assert_string_equal(command, expected);
 }
@@ -33,7 +33,7 @@ TEST(one_command_rebuilds_several_and_sees_a_target_directory)
     Package a = installed("a", "1!2.0"), b = installed("b", "3");
     assert_recipe(&a, "fpcc rebuild --yes --python /v/bin/python a");
     b.python_path = "/my lib";
-    AUTO_STRLIST argv = recipe_of_distributions((const Package *[]){&a, &b}, 2);
+    AUTO_STRLIST argv = command_for_distributions((const Package *[]){&a, &b}, 2);
     AUTO_FREE char *words = strlist_join(&argv, "|");
     assert_string_equal(words, "env|PYTHONPATH=/my lib|fpcc|rebuild|--yes|--python|/v/bin/python|a|b");
 }
@@ -79,7 +79,7 @@ TEST(an_unnamed_static_library_may_be_the_distributions_own)
 TEST(an_interpreter_is_rebuilt_only_into_the_overlay)
 {
     Package python = {.kind = PACKAGE_INTERPRETER, .name = "python", .python = "/v/bin/python"};
-    assert_null(recipe_command(&python));
+    assert_null(command_line_for_package(&python));
     python.fits_overlay = true;
     assert_recipe(&python, "fpcc rebuild --yes --system --python /v/bin/python python");
 }
@@ -87,12 +87,12 @@ TEST(an_interpreter_is_rebuilt_only_into_the_overlay)
 TEST(another_python_is_optimised_and_comes_from_conda_for_its_users)
 {
     Interpreter python = {.version = "3.13.1+", .free_threaded = true};
-    AUTO_STRLIST built = recipe_for_another_python(&python);
+    AUTO_STRLIST built = command_for_another_python(&python);
     AUTO_FREE char *words = strlist_join(&built, "|");
     assert_string_equal(words,
                         "env|PYTHON_CONFIGURE_OPTS=--enable-optimizations --with-lto|fpcc|run|pyenv|install|3.13.1t");
     python.is_conda = true;
-    AUTO_STRLIST fetched = recipe_for_another_python(&python);
+    AUTO_STRLIST fetched = command_for_another_python(&python);
     assert_string_equal(fetched.items[0], "conda");
 }
 
@@ -101,7 +101,7 @@ TEST(metadata_that_an_installer_would_misread_gives_no_command)
     Package packages[] = {installed("-e", "1"), installed("a @ x", "1"), installed("a", ""), installed("a", "1")};
     packages[3].origin = (Origin){ORIGIN_ARCHIVE, false, "--index-url=x"};
     for (size_t i = 0; i < COUNT_OF(packages); i++)
-        assert_null(recipe_command(&packages[i]));
+        assert_null(command_line_for_package(&packages[i]));
 }
 
 TEST(direct_urls_become_what_an_installer_takes)
@@ -132,7 +132,7 @@ TEST(a_system_file_has_its_debian_package_and_source)
     assert_string_equal(libc->system.source, "glibc");
     assert_memory_equal(libc->system.source_version, "2.", 2);
     assert_recipe(libc, "fpcc rebuild --yes --system libc6");
-    assert_null(recipe_command(owners_identify(&owners, "/usr/lib/libno-such.so", 0)));
+    assert_null(command_line_for_package(owners_identify(&owners, "/usr/lib/libno-such.so", 0)));
     assert_null(owners_identify(&owners, own_libc(), status.st_ino + 1)->name); /* another file of that name */
     assert_null(owners_identify(&owners, "/usr/lib/libno-such.so", 0)->name);
 }

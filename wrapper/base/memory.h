@@ -41,4 +41,7 @@ void close_pointee(const int *fd);
         stolen_;                                                                                                       \
     })
 
+/* For a result that says whether something failed. */
+#define MUST_USE __attribute__((warn_unused_result))
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -92,3 +92,11 @@ void strlist_free(StrList *list)
     free(list->items);
     *list = (StrList){0};
 }
+
+char *strlist_some(const StrList *list)
+{
+    enum { SHOWN = 5 };
+    StrList shown = {.items = list->items, .count = list->count > SHOWN ? SHOWN : list->count};
+    AUTO_FREE char *text = strlist_join(&shown, ", ");
+    return list->count > SHOWN ? xasprintf("%s and %zu more", text, list->count - SHOWN) : STEAL(text);
+}

@@ -30,6 +30,11 @@ bool strlist_contains(const StrList *list, const char *text);
 /* Whether any item, read as a glob in which `*` also matches `/`, matches `text`. */
 bool strlist_glob_matches(const StrList *globs, const char *text);
 
+#define STRLIST_ADD(list, ...) strlist_add_argv(list, (char *[]){__VA_ARGS__, NULL})
+
+/* "a, b, c and 4 more". */
+char *strlist_some(const StrList *list);
+
 void strlist_sort(StrList *list);
 char *strlist_join(const StrList *list, const char *separator);
 

@@ -23,6 +23,12 @@ static bool is_shipped_library(const char *path)
     return name_is_shared_library(name) && !is_for_some_python;
 }
 
+/* A wheel's programs go into bin, or stay in its package. */
+static bool is_shipped_program(const char *path)
+{
+    return !strchr(path_base(path), '.') && path_is_executable(path);
+}
+
 void inputs_add_python(ScanInputs *inputs, const Interpreter *python, const Distributions *installed)
 {
     inputs_add_path(inputs, python->binary);
@@ -38,7 +44,7 @@ void inputs_add_python(ScanInputs *inputs, const Interpreter *python, const Dist
         if (origin->editable && path_is_directory(origin->location))
             inputs_add_tree(inputs, origin->location, is_importable, python);
         for (size_t i = 0; i < distribution->files.count; i++)
-            if (is_shipped_library(distribution->files.items[i]))
+            if (is_shipped_library(distribution->files.items[i]) || is_shipped_program(distribution->files.items[i]))
                 inputs_add_optional(inputs, distribution->files.items[i]);
     }
 }

@@ -7,9 +7,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "rebuild/compare/linking.h"
 #include "rebuild/placements/overlay/launch.h"
 #include "rebuild/placements/overlay/overlay.h"
-#include "rebuild/system/pairs.h"
 #include "report/terminal.h"
 
 enum { EXEC_CANNOT_EXECUTE = 126, EXEC_NOT_FOUND = 127 };

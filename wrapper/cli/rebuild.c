@@ -1,5 +1,6 @@
 #include "report/rebuild.h"
 
+#include <limits.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -8,17 +9,20 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "rebuild/build.h"
 #include "rebuild/files.h"
+#include "rebuild/interruption.h"
 #include "report/terminal.h"
 
 enum {
     OPTION_ACCEPT = OPTION_OWN,
     OPTION_ALLOW,
     OPTION_DURATION,
+    OPTION_INPUT,
     OPTION_MIN,
+    OPTION_PID,
     OPTION_PLAN,
     OPTION_PYTHON,
+    OPTION_SOURCE,
     OPTION_SYSTEM,
     OPTION_TEST,
     OPTION_UNDO,
@@ -30,9 +34,12 @@ static const struct option OPTIONS[] = {
     {"accept", required_argument, NULL, OPTION_ACCEPT},
     {"allow", required_argument, NULL, OPTION_ALLOW},
     {"duration", required_argument, NULL, OPTION_DURATION},
+    {"input", required_argument, NULL, OPTION_INPUT},
     {"min", required_argument, NULL, OPTION_MIN},
+    {"pid", required_argument, NULL, OPTION_PID},
     {"plan", no_argument, NULL, OPTION_PLAN},
     {"python", required_argument, NULL, OPTION_PYTHON},
+    {"source", required_argument, NULL, OPTION_SOURCE},
     {"system", no_argument, NULL, OPTION_SYSTEM},
     {"test", required_argument, NULL, OPTION_TEST},
     {"undo", no_argument, NULL, OPTION_UNDO},
@@ -44,15 +51,17 @@ static const struct option OPTIONS[] = {
 /* What getopt_long returns for a word that is no option, where its option string starts with "-". */
 enum { OPERAND = 1 };
 
+#define SECONDS_ATTACHED 10
+
 typedef struct {
     Config config;
     RebuildRequest request;
     Workload workload;
     ReportOptions report;
     RebuildNarration narration;
-    StrList names, accepted;
-    const char *python, *wheelhouse, *test;
-    bool yes;
+    StrList names, accepted, sources;
+    const char *wheelhouse, *test;
+    bool with_system, yes;
 } RebuildArguments;
 
 static void arguments_free(RebuildArguments *arguments)
@@ -61,6 +70,28 @@ static void arguments_free(RebuildArguments *arguments)
     strlist_free(&arguments->workload.command);
     strlist_free(&arguments->names);
     strlist_free(&arguments->accepted);
+    strlist_free(&arguments->sources);
+    vector_free(&arguments->workload.pids);
+}
+
+static bool take_source(RebuildArguments *arguments, Error *error)
+{
+    const char *where = strchr(optarg, '=');
+    if (!where || where == optarg || !*++where)
+        return error_set(error, ERROR_MALFORMED, "--source takes NAME=WHERE, not '%s'", optarg);
+    if (!strstr(where, "://") && access(where, R_OK) != 0)
+        return error_from_errno(error, "--source: %s", where);
+    strlist_add(&arguments->sources, optarg);
+    return true;
+}
+
+static bool take_pid(RebuildArguments *arguments, Error *error)
+{
+    double pid;
+    if (!option_number("--pid", 1, INT_MAX, &pid, error))
+        return false;
+    VECTOR_PUSH(&arguments->workload.pids, (pid_t)pid);
+    return true;
 }
 
 static bool take_option(int option, RebuildArguments *arguments, Error *error)
@@ -75,13 +106,20 @@ static bool take_option(int option, RebuildArguments *arguments, Error *error)
     case OPTION_PLAN:
         return arguments->request.only_plan = true;
     case OPTION_SYSTEM:
-        return arguments->request.with_system = arguments->workload.on_overlay = true;
+        return arguments->with_system = true;
+    case OPTION_SOURCE:
+        return take_source(arguments, error);
+    case OPTION_PID:
+        return take_pid(arguments, error);
+    case OPTION_INPUT:
+        arguments->workload.input = optarg;
+        return true;
     case OPTION_UNDO:
         return arguments->request.undo = true;
     case 'y':
         return arguments->yes = true;
     case OPTION_PYTHON:
-        arguments->python = optarg;
+        arguments->request.python = optarg;
         return true;
     case OPTION_TEST:
         arguments->test = optarg;
@@ -95,13 +133,13 @@ static bool take_option(int option, RebuildArguments *arguments, Error *error)
     }
 }
 
-static bool confirm(void *context, const RebuildProposal *proposal)
+static bool confirm(void *context, const RebuildOutcome *plan)
 {
     RebuildArguments *arguments = context;
     if (!arguments->yes && !isatty(STDIN_FILENO))
         return false;
     rebuild_narration_pause(&arguments->narration);
-    rebuild_print_proposal(stderr, proposal);
+    rebuild_print_text(stderr, plan);
     if (arguments->yes)
         return true;
     fputs("Go ahead? [y/N] ", stderr);
@@ -109,47 +147,29 @@ static bool confirm(void *context, const RebuildProposal *proposal)
     return fgets(answer, sizeof answer, stdin) && (*text_trim(answer) | ' ') == 'y';
 }
 
-static bool find_python(const RebuildArguments *arguments, Interpreter *python, Error *error)
+static size_t count_workloads(const Workload *workload)
 {
-    AUTO_FREE char *program =
-        arguments->python ? xstrdup(arguments->python) : workload_python(&arguments->workload.command);
-    if (!program)
-        program = interpreter_find_default();
-    return program ? interpreter_ask(python, program, error)
-                   : error_set(error, ERROR_UNSUPPORTED, "found no Python; name one with --python");
+    return (workload->command.count > 0) + (workload->pids.count > 0) + (workload->input != NULL);
 }
 
-/* With --system, the test runs as the user's program will. */
-static StrList test_command(const RebuildArguments *arguments)
+static void rebuild_in(RebuildArguments *arguments, const char *wheelhouse, RebuildOutcome *outcome)
 {
-    StrList command = {0};
-    AUTO_FREE char *self = arguments->request.with_system ? path_of_self() : NULL;
-    if (arguments->test && self)
-        strlist_add_argv(&command, (char *[]){self, "exec", "--quiet", "--", NULL});
-    if (arguments->test)
-        strlist_add_argv(&command, (char *[]){"/bin/sh", "-c", (char *)arguments->test, NULL});
-    return command;
-}
-
-static void rebuild_in(RebuildArguments *arguments, const Interpreter *python, const char *wheelhouse,
-                       RebuildOutcome *outcome)
-{
-    AUTO_STRLIST test = test_command(arguments);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     RebuildContext context = {.config = &arguments->config,
-                              .python = python,
                               .wheelhouse = wheelhouse,
                               .accepted = &arguments->accepted,
-                              .test = &test,
+                              .sources = &arguments->sources,
+                              .test = arguments->test,
+                              .with_system = arguments->with_system,
                               .stamp = (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec,
                               .listener = rebuild_narrator(&arguments->narration)};
     RebuildRequest request = arguments->request;
     request.names = &arguments->names;
-    request.workload = arguments->workload.command.count ? &arguments->workload : NULL;
+    request.workload = count_workloads(&arguments->workload) ? &arguments->workload : NULL;
     request.confirm = confirm;
     request.context = arguments;
-    rebuild_run(&context, &request, outcome);
+    rebuild_run(context, &request, outcome);
     rebuild_narration_pause(&arguments->narration);
 }
 
@@ -169,11 +189,9 @@ static int rebuild(RebuildArguments *arguments)
         return EXIT_TROUBLE;
     Error error;
     AUTO(rebuild_outcome_free) RebuildOutcome outcome = rebuild_outcome_new(arguments->workload.min);
-    AUTO_INTERPRETER python = {0};
     AUTO_FREE char *wheelhouse = arguments->wheelhouse ? path_absolute(arguments->wheelhouse) : NULL;
-    if (find_python(arguments, &python, &error) &&
-        (!wheelhouse || arguments->request.only_plan || directories_make_plain(wheelhouse, &error)))
-        rebuild_in(arguments, &python, wheelhouse, &outcome);
+    if (!wheelhouse || arguments->request.only_plan || directories_make_plain(wheelhouse, &error))
+        rebuild_in(arguments, wheelhouse, &outcome);
     else
         rebuild_outcome_fail(&outcome, &error);
 
@@ -206,11 +224,15 @@ static int run(int argc, char **argv)
     strlist_add_argv(&arguments.workload.command, argv + optind);
     if (optind == argc && text_equal(argv[argc - 1], "--"))
         return usage_error(&REBUILD_COMMAND, "no workload after --");
-    if (arguments.request.undo && (arguments.names.count || arguments.workload.command.count))
+    if (arguments.request.undo && (arguments.names.count || count_workloads(&arguments.workload)))
         return usage_error(&REBUILD_COMMAND, "--undo takes back a whole rebuild, so it takes no name or workload");
+    if (count_workloads(&arguments.workload) > 1)
+        return usage_error(&REBUILD_COMMAND, "give only one of a workload, --pid and --input");
+    if (arguments.workload.pids.count && arguments.workload.duration == 0)
+        arguments.workload.duration = SECONDS_ATTACHED;
     int status = rebuild(&arguments);
-    if (build_was_interrupted())
-        process_exit_like(W_EXITCODE(0, build_interruption()));
+    if (interruption())
+        process_exit_like(W_EXITCODE(0, interruption()));
     return status;
 }
 
@@ -219,6 +241,7 @@ const Command REBUILD_COMMAND = {
     .summary = "Rebuild what cuts a program's stacks, in a way that can be undone",
     .usage = "fpcc rebuild [OPTIONS] -- COMMAND...\n"
              "fpcc rebuild [OPTIONS] [NAME...]\n"
+             "fpcc rebuild [OPTIONS] --pid PID | --input FILE\n"
              "fpcc rebuild --undo",
     .details = "Samples a workload, rebuilds from source the distributions that cut its stacks, best\n"
                "first, and samples it again. Without a workload, it rebuilds those that you name, or\n"
@@ -233,6 +256,9 @@ const Command REBUILD_COMMAND = {
                "  --allow PATTERN     Excuse FILE-GLOB:FUNCTION-GLOB; repeatable\n"
                "  --duration SECONDS  End each run of the workload after this long\n"
                "  --accept NAME       Install this rebuild although it differs; repeatable\n"
+               "  --source NAME=WHERE  The file, directory or URL of a source; repeatable\n"
+               "  --pid PID           Plan from a running process, for 10 seconds; repeatable\n"
+               "  --input FILE        Plan from a recording of perf's\n"
                "  --test COMMAND      Undo any swap after which this shell command fails\n"
                "  --wheelhouse DIR    Keep the rebuilt wheels here, and use those already here\n"
                "  --system            Also rebuild system libraries and Python, for `fpcc exec`\n"

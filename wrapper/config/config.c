@@ -111,6 +111,7 @@ void config_free(Config *config)
                         &config->propagate, &config->allow, &config->files};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         strlist_free(lists[i]);
+    recipes_free(&config->recipes);
     free(config->project_file);
     free(config->distrusted);
     *config = config_defaults();

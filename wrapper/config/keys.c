@@ -147,6 +147,8 @@ static const ConfigKey *find_key(const char *section, const char *name)
 bool config_set_key(Config *config, const char *section, const char *name, const char *value, const char *directory,
                     Error *error)
 {
+    if (recipe_section_name(section))
+        return recipes_set_key(&config->recipes, recipe_section_name(section), name, value, error);
     const ConfigKey *key = find_key(section, name);
     return key ? set_value(config, key, value, directory, error) : explain_unknown(section, name, error);
 }
@@ -154,7 +156,7 @@ bool config_set_key(Config *config, const char *section, const char *name, const
 bool config_key_names_program(const char *section, const char *name)
 {
     const ConfigKey *key = find_key(section, name);
-    return key && key->kind == KEY_COMMAND;
+    return key ? key->kind == KEY_COMMAND : recipe_section_name(section) != NULL;
 }
 
 bool config_merge_variables(Config *config, Error *error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/strlist.h"
+#include "config/recipe.h"
 
 typedef enum { WHEN_ALWAYS, WHEN_PYTHON } When;
 typedef enum { EXPLICIT_OMIT_OVERRIDE, EXPLICIT_OMIT_RESPECT } ExplicitOmit;
@@ -17,6 +18,7 @@ typedef struct {
     StrList skip;
     StrList propagate; /* what the user added to the frame-pointer flags */
     StrList allow;
+    Recipes recipes;
 
     StrList files;      /* the files that were read, in order */
     char *project_file; /* absolute; NULL if there is none */

@@ -25,7 +25,7 @@ DoctorStep *prescribe(Diagnosis *diagnosis, const char *command, const char *pur
     return &diagnosis->steps.items[diagnosis->steps.count - 1];
 }
 
-DoctorStep *prescribe_recipe(Diagnosis *diagnosis, StrList argv, const char *purpose)
+DoctorStep *prescribe_words(Diagnosis *diagnosis, StrList argv, const char *purpose)
 {
     AUTO_FREE char *command = shell_join(&argv);
     strlist_free(&argv);

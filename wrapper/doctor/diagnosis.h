@@ -45,7 +45,7 @@ DoctorStep *prescribe(Diagnosis *diagnosis, const char *command, const char *pur
     __attribute__((format(printf, 3, 4)));
 
 /* The same for a recipe's words, which it frees. */
-DoctorStep *prescribe_recipe(Diagnosis *diagnosis, StrList argv, const char *purpose);
+DoctorStep *prescribe_words(Diagnosis *diagnosis, StrList argv, const char *purpose);
 
 void advise(Observation *observation, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -3,30 +3,14 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "check/bundled.h"
 #include "check/coverage.h"
 #include "doctor/topics.h"
-#include "package/recipe.h"
+#include "package/commands.h"
 #include "package/remedy.h"
 
 #define TOPIC "distribution"
 
 typedef VECTOR(const Group *) GroupList;
-
-static void warn_of_lost_libraries(DoctorStep *step, const Group *group)
-{
-    AUTO_STRLIST bundled = group_bundled_libraries(group);
-    if (!bundled.count)
-        return;
-    const char *name = group->package->name;
-    AUTO_FREE char *names = name_some(&bundled);
-    strlist_add_owned(&step->warnings,
-                      xasprintf("a rebuild of %s lacks what its wheel bundled (%s), so it is held back "
-                                "unless you add --accept %s.",
-                                name, names, name));
-    if (group_has_need(group, NEED_BLAS))
-        strlist_add_owned(&step->warnings, xasprintf("without a system BLAS, %s may build and then run slowly.", name));
-}
 
 static void warn_if_read_only(DoctorStep *step, const Group *group)
 {
@@ -48,17 +32,15 @@ static void prescribe_rebuilds(Diagnosis *diagnosis, const GroupList *groups)
     if (!packages.count)
         return;
     if (packages.count > 1)
-        prescribe_recipe(diagnosis,
-                         recipe_for_workload(packages.items[0]->python, python_path, PLACEHOLDER_SCRIPT, false),
-                         "Quickest: rebuild only what cuts the stacks of a program of yours")
+        prescribe_words(diagnosis,
+                        command_for_workload(packages.items[0]->python, python_path, PLACEHOLDER_SCRIPT, false),
+                        "Quickest: rebuild only what cuts the stacks of a program of yours")
             ->runnable = false;
     AUTO_FREE char *purpose = packages.count > 1 ? xstrdup("Or rebuild every one that fails")
                                                  : xasprintf("Rebuild %s", packages.items[0]->label);
-    DoctorStep *step = prescribe_recipe(diagnosis, recipe_of_distributions(packages.items, packages.count), purpose);
-    VECTOR_EACH (group, groups) {
-        warn_of_lost_libraries(step, *group);
+    DoctorStep *step = prescribe_words(diagnosis, command_for_distributions(packages.items, packages.count), purpose);
+    VECTOR_EACH (group, groups)
         warn_if_read_only(step, *group);
-    }
 }
 
 static Prebuilt first_prebuilt(const FileResult *file)
@@ -81,7 +63,7 @@ static Remedy remedy_without_rebuild(const Group *group)
         return remedy_for_prebuilt(first_prebuilt(worst));
     if (commonest == CAUSE_FLAGS && !worst->bundled && coverage_of(&worst->tally) == COVERAGE_REMNANTS)
         return remedy_for_remnants();
-    return remedy_for(group->package, worst->bundled, commonest);
+    return remedy_for(group->package, worst->path, commonest);
 }
 
 /* Says whether `fpcc rebuild` should take it. */
@@ -93,11 +75,12 @@ static bool examine_failing(Diagnosis *diagnosis, const Group *group, bool will_
     Observation *observation =
         observe(diagnosis, fixable ? HEALTH_FAIL : HEALTH_WARN, stray ? "file" : TOPIC, package->label,
                 "%zu of %zu functions cut stacks", group->tally.failing, group->tally.functions);
-    AUTO_REMEDY remedy = fixable ? remedy_for(package, false, CAUSE_FLAGS) : remedy_without_rebuild(group);
+    AUTO_REMEDY remedy = fixable ? remedy_for(package, NULL, CAUSE_FLAGS) : remedy_without_rebuild(group);
+    AUTO_FREE char *text = remedy_text(&remedy);
     advise(observation, "%s",
-           fixable && will_be_left ? "Change Python first: its wheel for the next one may need nothing."
-           : remedy.command        ? "Rebuild it from source, with the command below."
-                                   : remedy.advice);
+           fixable && will_be_left     ? "Change Python first: its wheel for the next one may need nothing."
+           : fixable && remedy.command ? "Rebuild it from source, with the command below."
+                                       : text);
     return fixable && remedy.command && !will_be_left;
 }
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "check/coverage.h"
 #include "doctor/topics.h"
-#include "package/recipe.h"
+#include "package/commands.h"
 #include "package/remedy.h"
 #include "sysconfig/sysconfig.h"
 
@@ -50,7 +50,7 @@ bool python_must_be_left(const Interpreter *python, const ScanResults *results)
     if (!group)
         return false;
     Tally core = core_tally(group, python);
-    AUTO_STRLIST recipe = recipe_of(group->package);
+    AUTO_STRLIST recipe = command_for_package(group->package, NULL);
     return coverage_of(&core) == COVERAGE_LACKING && !recipe.count;
 }
 
@@ -58,9 +58,9 @@ static void prescribe_another(Diagnosis *diagnosis, const Interpreter *python)
 {
     AUTO_FREE char *pyenv = path_find_program("pyenv");
     DoctorStep *step =
-        prescribe_recipe(diagnosis, recipe_for_another_python(python),
-                         python->is_conda ? "Make an environment whose Python has frame pointers"
-                                          : "Build a Python with frame pointers, unless you can move to 3.15");
+        prescribe_words(diagnosis, command_for_another_python(python),
+                        python->is_conda ? "Make an environment whose Python has frame pointers"
+                                         : "Build a Python with frame pointers, unless you can move to 3.15");
     step->runnable = !python->is_conda && pyenv;
     strlist_add(&step->warnings, "that is a second Python. Install your packages for it, and run fpcc doctor there.");
     if (!python->is_conda && !pyenv)
@@ -70,12 +70,12 @@ static void prescribe_another(Diagnosis *diagnosis, const Interpreter *python)
 
 static void prescribe_build(Diagnosis *diagnosis, const Interpreter *python, const Package *package)
 {
-    StrList recipe = recipe_of(package);
+    StrList recipe = command_for_package(package, NULL);
     if (!recipe.count) {
         prescribe_another(diagnosis, python);
         return;
     }
-    DoctorStep *step = prescribe_recipe(
+    DoctorStep *step = prescribe_words(
         diagnosis, recipe, "Build a private copy of this Python with frame pointers, unless you can move to 3.15");
     diagnosis->needs_exec = true;
     strlist_add(&step->warnings, "that is a long build, and only programs run under `fpcc exec` use it.");
@@ -88,7 +88,7 @@ static void examine_core(Diagnosis *diagnosis, const Interpreter *python, const 
     AUTO_FREE char *subject = xasprintf("Python %s", python->version);
     Coverage coverage = coverage_of(core);
     if (coverage == COVERAGE_LACKING) {
-        AUTO_REMEDY remedy = remedy_for(package, false, CAUSE_FLAGS);
+        AUTO_REMEDY remedy = remedy_for(package, NULL, CAUSE_FLAGS);
         advise(observe(diagnosis, HEALTH_FAIL, TOPIC, subject, "%s, %s its binary lacks them in %zu of %zu functions",
                        claim, claims ? "but" : "and", core->failing, core->functions),
                "%s",

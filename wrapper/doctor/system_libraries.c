@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "check/coverage.h"
 #include "doctor/topics.h"
+#include "package/commands.h"
 #include "package/paths.h"
-#include "package/recipe.h"
 #include "package/remedy.h"
 
 static void examine_libc(Diagnosis *diagnosis, const FileResult *file)
@@ -36,7 +36,7 @@ static void examine_others(Diagnosis *diagnosis, const ScanResults *results, boo
         total++;
         if (file->tally.failing) {
             strlist_add(&failing, path_base(file->path));
-            any_fits_overlay |= group->package->fits_overlay;
+            any_fits_overlay |= route_needs_system(source_of(group->package, NULL).route);
         }
     }
     const char *topic = "system-libraries";
@@ -63,10 +63,10 @@ void prescribe_overlay(Diagnosis *diagnosis, const Interpreter *python, const Sc
 {
     bool would_help = false;
     VECTOR_EACH (group, &results->groups)
-        would_help |= group_is_system_library(group) && group->package->fits_overlay &&
+        would_help |= group_is_system_library(group) && route_needs_system(source_of(group->package, NULL).route) &&
                       coverage_of(&group->tally) == COVERAGE_LACKING;
     if (would_help)
-        prescribe_recipe(diagnosis, recipe_for_workload(python->executable, NULL, PLACEHOLDER_SCRIPT, true),
-                         "If the system's libraries cut your stacks: build private copies, for `fpcc exec` to run on")
+        prescribe_words(diagnosis, command_for_workload(python->executable, NULL, PLACEHOLDER_SCRIPT, true),
+                        "If the system's libraries cut your stacks: build private copies, for `fpcc exec` to run on")
             ->runnable = false;
 }

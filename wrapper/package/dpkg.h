@@ -1,4 +1,4 @@
-/* Which Debian package installed a file. $DPKG_ADMINDIR chooses the database, as it does for dpkg. */
+/* The one list of what dpkg has installed. $DPKG_ADMINDIR chooses the database, as it does for dpkg. */
 #pragma once
 
 #include "base/strbuf.h"
@@ -6,20 +6,29 @@
 #include "package/package.h"
 
 typedef struct {
-    StrList facts; /* dpkg-query's answer */
-    StrBuf files;  /* each path between two newlines */
+    SystemPackage facts;
+    StrBuf files; /* each path between two newlines */
 } DpkgEntry;
 
 /* A zeroed one reads the database when it is first asked. */
 typedef struct {
     bool is_read;
     VECTOR(DpkgEntry) entries;
+    StrList diversions; /* in threes: the path, where others' files of that path go, and the package that keeps it */
 } DpkgDatabase;
 
 /* Whether dpkg looks after this system. It reads nothing. */
 bool dpkg_is_in_use(void);
 
-/* False if no package lists the file, or this is no dpkg system. Symbolic links are followed. */
+void dpkg_read(DpkgDatabase *database);
+
+/* NULL if no package has its file there, or this is no dpkg system. Symbolic links are followed. */
+const DpkgEntry *dpkg_owner(DpkgDatabase *database, const char *path);
+
+/* The same as a copy. */
 bool dpkg_find(DpkgDatabase *database, const char *path, SystemPackage *found);
+
+/* Adds its regular files, with links resolved, but for those that are diverted. */
+void dpkg_add_files(const DpkgDatabase *database, const DpkgEntry *entry, StrList *files);
 
 void dpkg_free(DpkgDatabase *database);

@@ -106,6 +106,7 @@ static void add_distribution(Owners *owners, const Distribution *distribution, c
     if (distribution->origin.location && package->manager != MANAGER_CONDA)
         set_origin(owners, package, &distribution->origin);
 
+    claim(owners, distribution->info, package);
     for (size_t i = 0; i < distribution->files.count; i++)
         claim(owners, distribution->files.items[i], package);
     for (size_t i = 0; i < distribution->top_level.count; i++) {
@@ -138,6 +139,11 @@ void owners_add_python(Owners *owners, const Interpreter *python, const Distribu
     }
     VECTOR_EACH (distribution, installed)
         add_distribution(owners, distribution, python);
+}
+
+const Package *owners_of_distribution(const Owners *owners, const Distribution *distribution)
+{
+    return hashmap_get(&owners->by_path, distribution->info, strlen(distribution->info));
 }
 
 static void read_site(Owners *owners, const char *directory)

@@ -19,6 +19,9 @@ typedef struct {
 /* Tells it of an interpreter, so that commands name that one. */
 void owners_add_python(Owners *owners, const Interpreter *python, const Distributions *installed);
 
+/* That of one of those distributions, even if others have claimed all its files. */
+const Package *owners_of_distribution(const Owners *owners, const Distribution *distribution);
+
 /* Never NULL, and valid until the owners are freed: a file that nothing claims is a package of its own. */
 const Package *owners_find(Owners *owners, const char *path);
 

@@ -38,6 +38,11 @@ bool path_is_libc(const char *path)
     return GLOBS_MATCH(names, path_base(path));
 }
 
+bool path_is_loader(const char *path)
+{
+    return text_starts_with(path_base(path), "ld-linux") && strstr(path_base(path), ".so");
+}
+
 bool path_is_plain_library(const char *path)
 {
     const char *name = path_base(path);

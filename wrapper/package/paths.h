@@ -15,6 +15,9 @@ bool path_is_python(const char *path);
 /* The C library, glibc's or musl's. */
 bool path_is_libc(const char *path);
 
+/* The dynamic loader, glibc's. */
+bool path_is_loader(const char *path);
+
 /* A library that programs link to, as against a Python extension. */
 bool path_is_plain_library(const char *path);
 

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "package/commands.h"
+#include "package/libraries.h"
 #include "package/paths.h"
-#include "package/recipe.h"
 
 /* Causes that no rebuild cures, whoever ships the file. */
 static const char *const BY_CAUSE[CAUSE_COUNT] = {
@@ -35,7 +36,7 @@ static const char *const BY_LIBRARY[PREBUILT_COUNT] = {
 
 #define SYSTEMS_WITH_FRAMES "Fedora 38 and Ubuntu 24.04, and later ones, keep frame pointers."
 
-/* Where there is no recipe. */
+/* Where there is no command. */
 static const char *const BY_KIND[PACKAGE_KIND_COUNT] = {
     [PACKAGE_NONE] = "Rebuild it from clean with frame pointers: put `fpcc run` before its build command.",
     [PACKAGE_SYSTEM] =
@@ -47,10 +48,10 @@ static const char *const BY_KIND[PACKAGE_KIND_COUNT] = {
                       "from there and run `fpcc rebuild`.",
     [PACKAGE_DEB] = "Rebuild it in its source package's tree: `fpcc run dpkg-buildpackage -b`.",
     [PACKAGE_RPM] = "Rebuild it from its source package: `fpcc run rpmbuild --rebuild` and the .src.rpm.",
-    [PACKAGE_CONDA] = "Rebuild its recipe, with `fpcc run` before the commands of the build script.",
+    [PACKAGE_CONDA] = "Build its recipe again, with `fpcc run` before conda-build or rattler-build.",
 };
 
-static const char *const BEFORE_RECIPE[PACKAGE_KIND_COUNT] = {
+static const char *const BEFORE_COMMAND[PACKAGE_KIND_COUNT] = {
     [PACKAGE_DISTRIBUTION] = "Rebuild it with frame pointers; `fpcc rebuild --undo` takes that back:",
     [PACKAGE_INTERPRETER] = "Use Python 3.15 or later, which keeps frame pointers. Or build a private copy of this one "
                             "with them, and run your program under `fpcc exec`:",
@@ -58,22 +59,33 @@ static const char *const BEFORE_RECIPE[PACKAGE_KIND_COUNT] = {
                        "your program under `fpcc exec`:",
 };
 
-static const char BUNDLED[] = "The wheel bundles this library ready-made, so a rebuild does not compile it: it links "
-                              "the system's copy, or goes without. Rebuild the library itself, or allow it.";
+static const char BUNDLED[] =
+    "The wheel bundles this library ready-made. Build it from its source of the same version:";
+static const char BUNDLED_IN_FILE[] = "The wheel bundles this library ready-made, so a build of the wheel does not "
+                                      "compile it. Build the library under `fpcc run` first, or allow it.";
 
-static const char *advice_for_distribution(const Package *package)
+/* What the reason of a step does not say already. */
+static const char *const BY_OBSTACLE[OBSTACLE_COUNT] = {
+    [OBSTACLE_UNOWNED] = "Install it again from its source, with `fpcc run` before the command.",
+    [OBSTACLE_NOT_INSTALLED] = "Run `fpcc rebuild` with the --python, and any PYTHONPATH, under which it is imported.",
+    [OBSTACLE_MANAGED] = "The system's package manager looks after this copy. Install it in a venv, and run `fpcc "
+                         "rebuild` there.",
+    [OBSTACLE_CONDA] = "conda installed it. Build its recipe under `fpcc run`, or have pip install it instead and run "
+                       "`fpcc rebuild`.",
+    [OBSTACLE_READ_ONLY] = "Run this as the owner of the environment.",
+    [OBSTACLE_NO_SOURCE] = "If you have its source, give it to `fpcc rebuild --source NAME=WHERE`; or have its makers "
+                           "build it under `fpcc run`.",
+    [OBSTACLE_REFUSED] = "Give your installer its credentials, or give the source to --source NAME=WHERE.",
+    [OBSTACLE_UNPROVEN_SOURCE] = "Give the right source to --source NAME=WHERE.",
+    [OBSTACLE_NEEDS_SYSTEM] = "It is the system's. Add --system to rebuild it into an overlay, for `fpcc exec`.",
+    [OBSTACLE_NOT_CHOSEN] =
+        "It is not needed for the target, or gains too little for its build. Name it to rebuild it.",
+    [OBSTACLE_REBUILT] = "It is rebuilt, but its build takes this code ready-made or gets past fpcc. Allow it.",
+};
+
+const char *advice_for_obstacle(Obstacle obstacle)
 {
-    if (package->manager == MANAGER_SYSTEM)
-        return "The system's package manager looks after this copy. Install it in a venv, and run `fpcc rebuild` "
-               "there.";
-    if (package->manager == MANAGER_CONDA)
-        return "conda installed it. Rebuild its conda recipe with frame pointers, or have pip install it instead and "
-               "run `fpcc rebuild`.";
-    if (package->origin.kind == ORIGIN_WHEEL)
-        return "It was installed from a wheel file. Build that wheel under `fpcc run`, and install it again.";
-    if (package->sources_are_gone || package->origin_is_damaged || !package_names_are_plain(package))
-        return "Its sources are gone or unknown. Install it again from them, with `fpcc run` before the command.";
-    return "Run `fpcc rebuild` with the --python, and any PYTHONPATH, under which it is imported.";
+    return BY_OBSTACLE[obstacle];
 }
 
 static const char *advice_for_python(const Package *package)
@@ -84,28 +96,42 @@ static const char *advice_for_python(const Package *package)
            "--enable-optimizations --with-lto: without them Python is slower.";
 }
 
-static const char *advice_without_recipe(const Package *package)
+static const char *advice_without_command(const Package *package, Obstacle obstacle)
 {
-    return package->kind == PACKAGE_DISTRIBUTION  ? advice_for_distribution(package)
+    return package->kind == PACKAGE_DISTRIBUTION  ? BY_OBSTACLE[obstacle]
            : package->kind == PACKAGE_INTERPRETER ? advice_for_python(package)
                                                   : BY_KIND[package->kind];
 }
 
-Remedy remedy_for(const Package *package, bool bundled, Cause cause)
+static bool has_library_inside(const Package *package, const char *path)
+{
+    AUTO_STRLIST inside =
+        path && package->kind == PACKAGE_DISTRIBUTION ? libraries_linked_into(NULL, path) : (StrList){0};
+    return inside.count;
+}
+
+Remedy remedy_for(const Package *package, const char *path, Cause cause)
 {
     if (BY_CAUSE[cause])
         return (Remedy){BY_CAUSE[cause], NULL};
-    if (bundled)
-        return (Remedy){BUNDLED, NULL};
-    char *command = recipe_command(package);
-    if (cause == CAUSE_PREBUILT && command && package->kind == PACKAGE_DISTRIBUTION)
+    FileSource source = source_of(package, path);
+    if (source.obstacle == OBSTACLE_REBUILT)
+        return (Remedy){BY_OBSTACLE[OBSTACLE_REBUILT], NULL};
+    char *command = command_line_for_package(package, path);
+    if (path && package_bundles(package, path))
+        return (Remedy){command ? BUNDLED : BUNDLED_IN_FILE, command};
+    if (command && has_library_inside(package, path))
+        return (Remedy){"It has a library linked in. Build that from its source of the same version, then the module:",
+                        command};
+    if (cause == CAUSE_PREBUILT && source.route == ROUTE_DISTRIBUTION)
         return (Remedy){UNNAMED "Its own build may compile that; if you have just rebuilt it, allow this instead:",
                         command};
     if (cause == CAUSE_PREBUILT) {
         free(command);
         return remedy_for_prebuilt(PREBUILT_OTHER);
     }
-    return (Remedy){command ? BEFORE_RECIPE[package->kind] : advice_without_recipe(package), command};
+    return (Remedy){command ? BEFORE_COMMAND[package->kind] : advice_without_command(package, source.obstacle),
+                    command};
 }
 
 Remedy remedy_for_prebuilt(Prebuilt library)
@@ -120,17 +146,6 @@ Remedy remedy_for_remnants(void)
                     NULL};
 }
 
-Remedy remedy_for_rebuilt(void)
-{
-    return (Remedy){"It is rebuilt, but its build takes this code ready-made or gets past fpcc. Allow it.", NULL};
-}
-
-Remedy remedy_for_missing_source(void)
-{
-    return (Remedy){"Install it from its source, and run this again; or have its makers build it under `fpcc run`.",
-                    NULL};
-}
-
 Remedy remedy_for_libraries(bool any_fits_overlay)
 {
     if (any_fits_overlay)
@@ -142,7 +157,7 @@ Remedy remedy_for_libraries(bool any_fits_overlay)
 
 Remedy remedy_for_libc(const Package *package)
 {
-    if (package->fits_overlay)
+    if (route_needs_system(source_of(package, NULL).route))
         return remedy_for_libraries(true);
     return (Remedy){"Excuse it with --allow when you sample. " SYSTEMS_WITH_FRAMES, NULL};
 }
@@ -157,9 +172,7 @@ Remedy remedy_for_blame(const Package *package, const char *module, bool is_gene
     if (cause == CAUSE_NONE || module[0] != '/')
         return (Remedy){"No rebuild is known to help. --dwarf shows whether stacks really end here; if so, allow it.",
                         NULL};
-    if (cause == CAUSE_FLAGS && path_overlay_original(module))
-        return remedy_for_rebuilt();
-    return remedy_for(package, package_bundles(package, module), cause);
+    return remedy_for(package, module, cause);
 }
 
 char *remedy_text(const Remedy *remedy)

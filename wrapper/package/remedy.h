@@ -2,15 +2,15 @@
 #pragma once
 
 #include "binary/verdict.h"
-#include "package/package.h"
+#include "package/source.h"
 
 typedef struct {
     const char *advice; /* a string constant: one or two sentences, the same for the same remedy */
-    char *command;      /* the package's recipe, quoted for a shell, or NULL */
+    char *command;      /* the one that rebuilds it, quoted for a shell, or NULL */
 } Remedy;
 
-/* `package` and `bundled` are those of the function's FileResult. */
-Remedy remedy_for(const Package *package, bool bundled, Cause cause);
+/* `path` is the function's file, or NULL for the package's own code at large. */
+Remedy remedy_for(const Package *package, const char *path, Cause cause);
 
 /* Where the cause is CAUSE_PREBUILT, this names the library that remedy_for cannot. */
 Remedy remedy_for_prebuilt(Prebuilt library);
@@ -18,9 +18,8 @@ Remedy remedy_for_prebuilt(Prebuilt library);
 /* For a few offenders in a file that was built with the flags. */
 Remedy remedy_for_remnants(void);
 
-/* For what still lacks the flags after `fpcc rebuild`, and for what that found no source of. */
-Remedy remedy_for_rebuilt(void);
-Remedy remedy_for_missing_source(void);
+/* The way past it, or NULL where that depends on the case. */
+const char *advice_for_obstacle(Obstacle obstacle);
 
 /* For the system's or conda's libraries at large, before a sample has shown which matter. */
 Remedy remedy_for_libraries(bool any_fits_overlay);

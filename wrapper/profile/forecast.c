@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "check/bundled.h"
 #include "package/paths.h"
 
 #define STEP_LIMIT 20
@@ -21,12 +20,6 @@ typedef struct {
     HashMap unit_of; /* by the pointer to a NeededFile */
 } ForecastPlan;
 
-bool forecast_is_bundled(const NeededFile *file)
-{
-    AUTO_FREE char *package = path_top_level_package(file->path);
-    return path_site_length(file->path) && !package;
-}
-
 static ForecastUnit *unit_for(ForecastPlan *plan, const char *module)
 {
     AUTO_FREE char *path = path_top_level_package(module) ?: xstrdup(module);
@@ -39,19 +32,9 @@ static ForecastUnit *unit_for(ForecastPlan *plan, const char *module)
     return unit;
 }
 
-/* A rebuild of such a module links the system's copy of that library, whose code is then as it was. */
-static bool has_library_inside(const NeededFile *file)
-{
-    AUTO_FREE char *path = xstrdup(file->path);
-    AUTO_STRLIST inside = path_site_length(path) ? file_static_libraries(&(FileResult){.path = path}) : (StrList){0};
-    return inside.count;
-}
-
 static void find_units(ForecastPlan *plan)
 {
     VECTOR_EACH (file, &plan->needs->files) {
-        if (forecast_is_bundled(*file) || has_library_inside(*file))
-            continue;
         ForecastUnit *unit = unit_for(plan, (*file)->path);
         *hashmap_slot(&plan->unit_of, file, sizeof(void *)) = unit;
         strlist_add_unique(&unit->files, (*file)->path);

@@ -13,9 +13,6 @@ typedef struct {
 
 typedef VECTOR(ForecastStep) Forecast;
 
-/* Whether a file is a library that a wheel bundles, which no rebuild of that wheel compiles. */
-bool forecast_is_bundled(const NeededFile *file);
-
 /* The best step first. */
 Forecast forecast_make(const Needs *needs);
 void forecast_free(Forecast *forecast);

@@ -6,7 +6,7 @@
 typedef enum { LEFT_COMPLETE, LEFT_EXCUSED, LEFT_FAILING, LEFT_COUNT } Leftover;
 
 /* The words of a key. The function is the outermost of an unfinished stack, or the one that the needs lie beneath. */
-enum { KEY_FUNCTION, KEY_LEFTOVER, KEY_FILES };
+enum { KEY_FUNCTION, KEY_LEFTOVER, KEY_INCURABLE, KEY_FILES };
 typedef VECTOR(uintptr_t) NeedKey;
 
 static NeedKey key_new(void)
@@ -14,6 +14,7 @@ static NeedKey key_new(void)
     NeedKey key = {0};
     VECTOR_PUSH(&key, 0);
     VECTOR_PUSH(&key, LEFT_COMPLETE);
+    VECTOR_PUSH(&key, 0);
     return key;
 }
 
@@ -40,6 +41,8 @@ static void need(Needs *needs, NeedKey *key, const SampledSymbol *symbol, bool i
                                                                             : LEFT_FAILING;
     if (left > key->items[KEY_LEFTOVER])
         key->items[KEY_LEFTOVER] = left;
+    if (left == LEFT_FAILING)
+        key->items[KEY_INCURABLE] = (uintptr_t)symbol;
     if (left != LEFT_COMPLETE)
         return;
     uintptr_t file = (uintptr_t)file_of(needs, symbol);
@@ -125,12 +128,18 @@ static HashMap leftovers_beneath(const Needs *needs, const HashMap *rebuilt)
     return found;
 }
 
-double needs_percent_if(const Needs *needs, RebuiltTest is_rebuilt, void *context)
+static HashMap rebuilt_files(const Needs *needs, RebuiltTest is_rebuilt, void *context)
 {
     HashMap rebuilt = {0};
     VECTOR_EACH (file, &needs->files)
         if (is_rebuilt(context, *file))
             *hashmap_slot(&rebuilt, file, sizeof(uintptr_t)) = *file;
+    return rebuilt;
+}
+
+double needs_percent_if(const Needs *needs, RebuiltTest is_rebuilt, void *context)
+{
+    HashMap rebuilt = rebuilt_files(needs, is_rebuilt, context);
     HashMap beneath = leftovers_beneath(needs, &rebuilt);
     double total[LEFT_COUNT] = {0};
     COUNTER_EACH (entry, &needs->stacks) {
@@ -146,4 +155,46 @@ double needs_percent_if(const Needs *needs, RebuiltTest is_rebuilt, void *contex
     hashmap_free(&rebuilt, NULL);
     hashmap_free(&beneath, free);
     return total[LEFT_COMPLETE] > 0 ? 100 * total[LEFT_COMPLETE] / (total[LEFT_COMPLETE] + total[LEFT_FAILING]) : 0;
+}
+
+/* What no rebuild mends takes the whole stack, which it would cut whatever else were rebuilt. */
+static void add_shares(NeedShares *shares, const HashEntry *entry, const HashMap *rebuilt, double weight)
+{
+    const uintptr_t *key = entry->key;
+    if (key[KEY_INCURABLE]) {
+        VECTOR_PUSH(shares, (NeedShare){.function = (const SampledSymbol *)key[KEY_INCURABLE], .weight = weight});
+        return;
+    }
+    size_t first = shares->count;
+    for (size_t i = KEY_FILES; i < entry->key_size / sizeof *key; i++)
+        if (!hashmap_get(rebuilt, &key[i], sizeof *key))
+            VECTOR_PUSH(shares, (NeedShare){.file = (const NeededFile *)key[i]});
+    for (size_t i = first; i < shares->count; i++)
+        shares->items[i].weight = weight / (double)(shares->count - first);
+}
+
+NeedShares needs_shares_if(const Needs *needs, RebuiltTest is_rebuilt, void *context)
+{
+    HashMap rebuilt = rebuilt_files(needs, is_rebuilt, context);
+    HashMap beneath = leftovers_beneath(needs, &rebuilt);
+    HashMap unseen = {0}; /* by function: the samples that end there, and are not cut in the part that was seen */
+    NeedShares shares = {0};
+    COUNTER_EACH (entry, &needs->stacks) {
+        if (leftover_of(entry, &rebuilt) == LEFT_FAILING)
+            add_shares(&shares, entry, &rebuilt, (double)counter_value(entry));
+        else
+            *(uintptr_t *)hashmap_slot(&unseen, entry->key, sizeof(uintptr_t)) += counter_value(entry);
+    }
+    COUNTER_EACH (entry, &needs->beneath) {
+        double samples = (double)(uintptr_t)hashmap_get(&unseen, entry->key, sizeof(uintptr_t));
+        if (samples == 0 || leftover_of(entry, &rebuilt) != LEFT_FAILING)
+            continue;
+        const double *of = ((LeftoverCounts *)hashmap_get(&beneath, entry->key, sizeof(uintptr_t)))->of;
+        double examples = of[LEFT_COMPLETE] + of[LEFT_EXCUSED] + of[LEFT_FAILING];
+        add_shares(&shares, entry, &rebuilt, samples * (double)counter_value(entry) / examples);
+    }
+    hashmap_free(&rebuilt, NULL);
+    hashmap_free(&beneath, free);
+    hashmap_free(&unseen, NULL);
+    return shares;
 }

@@ -30,3 +30,15 @@ typedef bool (*RebuiltTest)(void *context, const NeededFile *file);
  * its copy is taken to be like what other samples show beneath the same function; if none shows that, to be sound.
  */
 double needs_percent_if(const Needs *needs, RebuiltTest is_rebuilt, void *context);
+
+/* A part of the stacks that would still be cut: by a file that is not rebuilt, or by a function that no rebuild mends.
+ */
+typedef struct {
+    const NeededFile *file;
+    const SampledSymbol *function; /* exactly where there is no file */
+    double weight;                 /* in samples; a stack that waits for several files is shared among them */
+} NeedShare;
+
+typedef VECTOR(NeedShare) NeedShares;
+
+NeedShares needs_shares_if(const Needs *needs, RebuiltTest is_rebuilt, void *context);

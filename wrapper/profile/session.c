@@ -186,6 +186,7 @@ static bool audit_recording(Session *session, PerfData *data, Error *error)
     if ((profile->compares || profile->keeps_true_stacks) && !recording_has_stack_copies(recording))
         return error_set(error, ERROR_UNSUPPORTED,
                          "has no copies of the stack to unwind: record it with perf record --call-graph dwarf");
+    profile->compares |= session->options.forecasts;
     processes_init_recorded(&session->processes, recording, session->allow);
     profile->depth_limit = recording->formats.items[0]->depth_limit;
     session->backend = BACKEND_RECORDING;

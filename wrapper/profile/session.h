@@ -24,6 +24,7 @@ typedef struct {
     double duration;    /* in seconds; 0 for no limit */
     size_t stack_bytes; /* 0 for as many as the other options need */
     bool python_names, dwarf, keeps_stacks, true_stacks;
+    bool forecasts;                    /* fill the needs of the comparison, from stack copies if there are any */
     char *const *environment;          /* the command's; NULL for ours */
     int command_input, command_output; /* its standard streams, as in a ChildSpec */
     const StrList *allow;

@@ -209,23 +209,6 @@ Remedy sample_remedy_for(const SampleSummary *summary, const SampledSymbol *symb
     return remedy_for_blame(sample_package_of(summary, symbol), symbol->module, symbol->kind != SYMBOL_NATIVE, cause);
 }
 
-typedef struct {
-    RebuiltTest test;
-    void *context;
-} RebuiltChoice;
-
-static bool is_compiled_again(void *context, const NeededFile *file)
-{
-    const RebuiltChoice *choice = context;
-    return !forecast_is_bundled(file) && choice->test(choice->context, file);
-}
-
-double sample_percent_if_rebuilt(const SampleSummary *summary, RebuiltTest is_rebuilt, void *context)
-{
-    return needs_percent_if(&summary->session->profile.comparison.needs, is_compiled_again,
-                            &(RebuiltChoice){is_rebuilt, context});
-}
-
 void sample_summary_free(SampleSummary *summary)
 {
     vector_free(&summary->blamed);

@@ -44,9 +44,3 @@ void sample_summary_free(SampleSummary *summary);
 /* Whose the code is; never NULL. Its name is NULL if it is nobody's. */
 const Package *sample_package_of(const SampleSummary *summary, const SampledSymbol *symbol);
 Remedy sample_remedy_for(const SampleSummary *summary, const SampledSymbol *symbol);
-
-/*
- * The percent_complete that a run with `dwarf` would have if exactly those of `session->profile.comparison.needs.files`
- * were rebuilt for which the test is true. Nothing is promised from assembly, prebuilt or bundled code.
- */
-double sample_percent_if_rebuilt(const SampleSummary *summary, RebuiltTest is_rebuilt, void *context);

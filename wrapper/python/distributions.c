@@ -154,6 +154,41 @@ bool distribution_names_equal(const char *a, const char *b)
     return text_equal(first, second);
 }
 
+static void add_version_word(StrBuf *key, const char *word, size_t length)
+{
+    static const char *const SYNONYMS[][2] = {{"alpha", "a"},    {"beta", "b"},   {"c", "rc"},  {"pre", "rc"},
+                                              {"preview", "rc"}, {"rev", "post"}, {"r", "post"}};
+    AUTO_FREE char *text = xstrndup(word, length);
+    const char *usual = text + strspn(text, "0");
+    for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++)
+        if (text_equal(text, SYNONYMS[i][0]))
+            usual = SYNONYMS[i][1];
+    /* A zero is an empty word, and those before a letter or the end do not count. */
+    while (!isdigit((unsigned char)*word) && key->length && key->data[key->length - 1] == '.')
+        key->data[--key->length] = '\0';
+    strbuf_printf(key, ".%s", usual);
+}
+
+static char *version_key(const char *version)
+{
+    AUTO_FREE char *lower = distribution_key(version);
+    StrBuf key = {0};
+    for (const char *at = lower + (*lower == 'v'); *(at += *at == '-');) {
+        size_t length = strspn(at, "0123456789") ?: strspn(at, "abcdefghijklmnopqrstuvwxyz") ?: 1;
+        add_version_word(&key, at, length);
+        at += length;
+    }
+    add_version_word(&key, "end", strlen("end"));
+    return strbuf_take(&key);
+}
+
+bool distribution_versions_equal(const char *a, const char *b)
+{
+    AUTO_FREE char *first = version_key(a);
+    AUTO_FREE char *second = version_key(b);
+    return text_equal(first, second);
+}
+
 void distributions_free(Distributions *distributions)
 {
     VECTOR_EACH (distribution, distributions)

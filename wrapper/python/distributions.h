@@ -35,5 +35,8 @@ char *metadata_header(const char *metadata, const char *name);
 char *distribution_key(const char *name);
 bool distribution_names_equal(const char *a, const char *b);
 
+/* Whether two spellings are one version, by PEP 440: "1.00" is "1", and "1.0+local" is not. */
+bool distribution_versions_equal(const char *a, const char *b);
+
 void distributions_free(Distributions *distributions);
 #define AUTO_DISTRIBUTIONS AUTO(distributions_free) Distributions

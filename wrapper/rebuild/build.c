@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,7 +12,10 @@
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "rebuild/build_environment.h"
 #include "rebuild/failure.h"
+#include "rebuild/interruption.h"
+#include "rebuild/workspace.h"
 #include "record/event.h"
 #include "run/result.h"
 #include "run/store.h"
@@ -21,31 +25,24 @@
 /* The end of the output is all that explains a failure. */
 #define EXPLAINED_BYTES ((size_t)1 << 20)
 
-/* A signal is for the whole process, and so is the memory of it. */
-static int interruption;
-
 typedef struct {
     const RebuildContext *context;
     const BuildCommand *build;
     char *label;
     uint64_t start;
     int log;
-    const char *log_path;
+    const RebuildStep *step;
     bool has_named_log;
     int status;
+    Child child;
+    bool has_hung;
 } RunningBuild;
 
-static char *log_directory(const Environment *environment, Error *error)
-{
-    AUTO_FREE char *cache = path_user_directory("XDG_CACHE_HOME", ".cache");
-    AUTO_FREE char *logs = cache ? path_join(cache, "logs") : NULL;
-    return logs && path_make_directories(logs, NULL) ? STEAL(logs) : store_make_temporary(environment, "logs-", error);
-}
-
-static int open_log(const RebuildContext *context, const Environment *environment, RebuildStep *step, Error *error)
+static int open_log(const RebuildContext *context, RebuildStep *step, Error *error)
 {
     if (!step->log) {
-        AUTO_FREE char *directory = log_directory(environment, error);
+        AUTO_ENVIRONMENT ours = environment_make(environ, NULL);
+        AUTO_FREE char *directory = cache_folder("logs", NULL) ?: store_make_temporary(&ours, "logs-", error);
         if (!directory)
             return -1;
         step->log = xasprintf("%s/%s-%" PRIu64 ".log", directory, path_base(step->name), context->stamp);
@@ -56,15 +53,12 @@ static int open_log(const RebuildContext *context, const Environment *environmen
     return log;
 }
 
-static Environment environment_for(const BuildCommand *build)
+Environment build_environment(const char *directory)
 {
-    Environment environment = environment_make(environ, build->directory);
-    for (size_t i = 0; build->variables && i < build->variables->count; i++) {
-        AUTO_FREE char *name = xstrdup(build->variables->items[i]);
-        char *value = name;
-        strsep(&value, "=");
-        environment_set(&environment, name, value);
-    }
+    Environment users = environment_make(environ, NULL);
+    build_environment_clean(&users);
+    Environment environment = environment_make(environment_list(&users), directory);
+    environment_free(&users);
     return environment;
 }
 
@@ -73,22 +67,29 @@ static void on_compiles(void *context, size_t compiles)
     RunningBuild *running = context;
     const RebuildListener *listener = &running->context->listener;
     if (!running->has_named_log && seconds_since(running->start) > SECONDS_BEFORE_NAMING_LOG) {
-        rebuild_say(running->context, "Its output goes to %s", running->log_path);
+        rebuild_say(running->context, "Its output goes to %s", running->step->log);
         running->has_named_log = true;
     }
+    double seconds = seconds_since(running->start);
+    double left = running->build->compiles ? running->step->estimate - running->step->seconds - seconds : NAN;
     if (listener->progress)
-        listener->progress(listener->context, running->label, seconds_since(running->start), compiles);
+        listener->progress(listener->context, running->label, seconds, left, compiles);
 }
 
 static void on_tick(void *context)
 {
+    RunningBuild *running = context;
     on_compiles(context, 0);
+    if (running->build->limit > 0 && seconds_since(running->start) > running->build->limit)
+        running->has_hung = kill(-running->child.pid, SIGKILL) == 0;
 }
 
 static bool run_wrapped(RunningBuild *running, const Environment *environment, Error *error)
 {
     AUTO_RUN_RESULT result = {0};
-    RunRequest request = {.command = running->build->command,
+    AUTO_STRLIST command = {0};
+    strlist_add_argv(&command, running->build->argv);
+    RunRequest request = {.command = &command,
                           .config = running->context->config,
                           .environment = environment,
                           .output = running->log,
@@ -96,14 +97,13 @@ static bool run_wrapped(RunningBuild *running, const Environment *environment, E
                           .context = running};
     bool ran = run_build(&result, &request, error) == RUN_DONE;
     running->status = result.status;
-    build_note_interruption(result.interruption);
+    interruption_note(result.interruption);
     return ran;
 }
 
 static bool run_plain(RunningBuild *running, const Environment *environment, Error *error)
 {
-    Child child = {0};
-    ChildSpec spec = {.argv = running->build->command->items,
+    ChildSpec spec = {.argv = running->build->argv,
                       .environment = environment_list(environment),
                       .directory = environment->directory,
                       .input = CHILD_DEV_NULL,
@@ -112,9 +112,9 @@ static bool run_plain(RunningBuild *running, const Environment *environment, Err
                       .own_group = true,
                       .kept = true};
     ChildWatch watch = {.tick = on_tick, .context = running, .tick_milliseconds = TICK_MILLISECONDS};
-    bool ran = child_run(&child, &spec, &watch, error);
-    running->status = child.status;
-    build_note_interruption(child.interruption);
+    bool ran = child_run(&running->child, &spec, &watch, error);
+    running->status = running->child.status;
+    interruption_note(running->child.interruption);
     return ran;
 }
 
@@ -135,65 +135,46 @@ static bool explain(const RunningBuild *running, off_t start, RebuildStep *step)
     AUTO(build_failure_free) BuildFailure failure = read_failure(step->log, start);
     strlist_free(&step->excerpt);
     strlist_add_all(&step->excerpt, &failure.lines);
+    if (running->has_hung)
+        return rebuild_step_fail(step, OBSTACLE_BROKE, "%s hung", activity);
     if (failure.disk_is_full)
-        return rebuild_step_stop(step, REBUILD_FAILED, "%s failed: no space left on the disk", activity);
-    if (failure.need != NEED_COUNT && !step->fix) {
-        bool missing[NEED_COUNT] = {0};
-        missing[failure.need] = true;
-        step->fix = needs_install_command(missing);
+        return rebuild_step_fail(step, OBSTACLE_NO_SPACE, "%s failed: no space left on the disk", activity);
+    if (failure.missing) {
+        lack_add_missing(&step->lack, running->context->config, failure.missing);
+        return rebuild_step_fail(step, OBSTACLE_BUILD_FAILED, "%s failed, and did not find %s", activity,
+                                 failure.missing);
     }
-    if (failure.missing)
-        return rebuild_step_stop(step, REBUILD_FAILED, "%s failed, and did not find %s", activity, failure.missing);
     if (WIFSIGNALED(running->status))
-        return rebuild_step_stop(step, REBUILD_FAILED, "%s was ended by signal %d", activity,
+        return rebuild_step_fail(step, OBSTACLE_BUILD_FAILED, "%s was ended by signal %d", activity,
                                  WTERMSIG(running->status));
-    return rebuild_step_stop(step, REBUILD_FAILED, "%s failed with status %d", activity, WEXITSTATUS(running->status));
+    return rebuild_step_fail(step, OBSTACLE_BUILD_FAILED, "%s failed with status %d", activity,
+                             WEXITSTATUS(running->status));
 }
 
 bool build_run(const RebuildContext *context, const BuildCommand *build, RebuildStep *step)
 {
-    if (interruption)
-        return rebuild_step_stop(step, REBUILD_FAILED, "interrupted before %s", build->activity);
-    Error error;
-    AUTO_ENVIRONMENT environment = environment_for(build);
-    AUTO_CLOSE int log = open_log(context, &environment, step, &error);
+    Error error = {0};
+    AUTO_FREE char *temporary = path_join(context->work, "tmp");
+    AUTO_CLOSE int log =
+        interruption() || !path_make_directories(temporary, &error) ? -1 : open_log(context, step, &error);
     if (log < 0)
-        return rebuild_step_stop(step, REBUILD_FAILED, "%s", error.message);
-    AUTO_FREE char *line = shell_join(build->command);
+        return rebuild_step_fail_by(step, &error);
+    /* What an installer leaves there when it is ended goes with the rest. */
+    AUTO_ENVIRONMENT environment = environment_copy(build->environment);
+    environment_set(&environment, "TMPDIR", temporary);
+    AUTO_STRLIST words = {0};
+    strlist_add_argv(&words, build->argv);
+    AUTO_FREE char *line = shell_join(&words);
     dprintf(log, "$ %s\n", line);
     off_t start = lseek(log, 0, SEEK_END);
 
     AUTO_FREE char *label = xasprintf("%s: %s", step->name, build->activity);
-    RunningBuild running = {context, build, label, time_now(), log, .log_path = step->log};
+    RunningBuild running = {context, build, label, time_now(), log, .step = step};
     bool ran = (build->compiles ? run_wrapped : run_plain)(&running, &environment, &error);
     step->seconds += seconds_since(running.start);
-    if (interruption)
-        return rebuild_step_stop(step, REBUILD_FAILED, "%s was interrupted", build->activity);
-    if (!ran)
-        return rebuild_step_stop(step, REBUILD_FAILED, "%s", error.message);
+    if (!ran || interruption())
+        return rebuild_step_fail_by(step, &error);
     return running.status == 0 || explain(&running, start, step);
-}
-
-bool build_run_test(const RebuildContext *context, RebuildStep *step)
-{
-    return !context->test || !context->test->count ||
-           build_run(context, &(BuildCommand){.command = context->test, .activity = "the --test command"}, step);
-}
-
-void build_note_interruption(int signal_number)
-{
-    if (signal_number)
-        interruption = signal_number;
-}
-
-bool build_was_interrupted(void)
-{
-    return interruption != 0;
-}
-
-int build_interruption(void)
-{
-    return interruption;
 }
 
 double seconds_since(uint64_t start)

@@ -4,13 +4,14 @@
 #include <stdint.h>
 
 #include "config/config.h"
-#include "python/interpreter.h"
+#include "package/dpkg.h"
+#include "rebuild/compare/probe.h"
 
 /* How a rebuild tells of itself while it runs. Either function may be NULL. */
 typedef struct {
     void (*say)(void *context, const char *sentence);
-    /* About once a second during a build. */
-    void (*progress)(void *context, const char *label, double seconds, size_t compiles);
+    /* About once a second during a build. `left` is the seconds that it is likely to take yet, or NAN. */
+    void (*progress)(void *context, const char *label, double seconds, double left, size_t compiles);
     void *context;
 } RebuildListener;
 
@@ -19,13 +20,21 @@ typedef struct {
     const Interpreter *python;
     const char *wheelhouse;  /* absolute, and it exists; or NULL */
     const StrList *accepted; /* the names given to --accept */
-    const StrList *test;     /* the command that must pass after each swap; NULL or empty for none */
-    uint64_t stamp;          /* when this rebuild began, in nanoseconds since 1970: --undo takes the latest first */
+    const StrList *sources;  /* each NAME=WHERE of --source */
+    const char *test;        /* the shell command of --test, or NULL */
+    bool with_system;
+    const char *work; /* a directory that goes when this rebuild ends */
+    Probe *probe;
+    DpkgDatabase *dpkg;
+    uint64_t stamp; /* when this rebuild began, in nanoseconds since 1970: --undo takes the latest first */
     RebuildListener listener;
 } RebuildContext;
 
 /* Whether --accept names it, in any spelling. */
 bool rebuild_accepts(const RebuildContext *context, const char *name);
+
+/* Where --source says that its source is, or NULL. */
+const char *rebuild_given_source(const RebuildContext *context, const char *name);
 
 /* Passes one sentence to the listener. */
 void rebuild_say(const RebuildContext *context, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -9,5 +9,11 @@ char *digest_of_text(const char *text);
 /* NULL if the file cannot be read. */
 char *digest_of_file(const char *path);
 
+/* Of an ELF file's code and constants alone. */
+char *digest_of_code(const char *path);
+
+/* By whichever algorithm the digest names. */
+bool file_has_digest(const char *path, const char *digest);
+
 /* NULL stands for no file, and equals itself. */
 bool digests_equal(const char *a, const char *b);

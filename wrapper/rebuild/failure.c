@@ -6,6 +6,7 @@
 
 #include "base/glob.h"
 #include "base/text.h"
+#include "package/recipes.h"
 
 #define LINES_SHOWN 8
 #define LINE_LENGTH_SHOWN 300
@@ -32,13 +33,10 @@ static const struct {
 
 static const struct {
     const char *glob;
-    Need need;
+    BuildTool tool;
 } SUPPLIERS[] = {
-    {"* Python.h", NEED_HEADERS}, {"*program cargo", NEED_RUST}, {"*program rustc", NEED_RUST},
-    {"*program *++", NEED_CXX},   {"*program *cc", NEED_C},      {"*program *fortran", NEED_FORTRAN},
-    {"*openssl*", NEED_OPENSSL},  {"* libssl", NEED_OPENSSL},    {"* libcrypto", NEED_OPENSSL},
-    {"*libxml*", NEED_LIBXML2},   {"*xslt*", NEED_LIBXSLT},      {"*yaml*", NEED_LIBYAML},
-    {"* ffi.h", NEED_LIBFFI},     {"* libffi", NEED_LIBFFI},     {"*blas*", NEED_BLAS},
+    {"* Python.h", TOOL_HEADERS}, {"*program cargo", TOOL_RUST}, {"*program rustc", TOOL_RUST},
+    {"*program *++", TOOL_CXX},   {"*program *cc", TOOL_C},      {"*program *fortran", TOOL_FORTRAN},
 };
 
 static const char *const TELLING[] = {
@@ -68,12 +66,26 @@ static char *missing_by_sign(size_t sign, const StrList *lines, size_t first)
     return missing;
 }
 
-static Need supplier_of(const char *missing)
+void lack_add_missing(Lack *lack, const Config *config, const char *missing)
 {
-    for (size_t i = 0; missing && i < COUNT_OF(SUPPLIERS); i++)
-        if (fnmatch(SUPPLIERS[i].glob, missing, FNM_CASEFOLD) == 0)
-            return SUPPLIERS[i].need;
-    return NEED_COUNT;
+    for (size_t i = 0; i < COUNT_OF(SUPPLIERS); i++) {
+        if (fnmatch(SUPPLIERS[i].glob, missing, FNM_CASEFOLD) == 0) {
+            lack_add_tool(lack, SUPPLIERS[i].tool);
+            return;
+        }
+    }
+    AUTO_STRLIST recipes = recipes_with(config, RECIPE_PACKAGES);
+    for (size_t i = 0; i < recipes.count; i++) {
+        AUTO_STRLIST names = {0};
+        strlist_add(&names, recipes.items[i]);
+        strlist_add_all(&names, recipe_values(config, recipes.items[i], RECIPE_ALSO));
+        for (size_t k = 0; k < names.count; k++) {
+            AUTO_FREE char *pattern =
+                xasprintf("the * ?(lib|open)%s?([!a-z]*)", text_after(names.items[k], "lib") ?: names.items[k]);
+            if (fnmatch(pattern, missing, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+                lack_add_packages(lack, config, recipes.items[i], missing);
+        }
+    }
 }
 
 static void show(StrList *shown, const char *line)
@@ -100,7 +112,6 @@ BuildFailure build_failure_read(const char *output)
             show(&failure.lines, text_trim(lines.items[i]));
     for (size_t sign = 0; !failure.missing && sign < COUNT_OF(SIGNS); sign++)
         failure.missing = missing_by_sign(sign, &lines, first);
-    failure.need = supplier_of(failure.missing);
     return failure;
 }
 

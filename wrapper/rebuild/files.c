@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -83,6 +84,18 @@ bool file_duplicate(const char *from, const char *to, Error *error)
     return false;
 }
 
+bool file_copy(const char *from, const char *to, Error *error)
+{
+    struct stat status;
+    AUTO_FREE char *directory = path_parent(to);
+    if (lstat(from, &status) != 0)
+        return error_from_errno(error, "cannot read %s", from);
+    status.st_mode |= S_IWUSR;
+    return directories_make_plain(directory, error) &&
+           ((S_ISLNK(status.st_mode) ? copy_link(from, to) : copy_bytes(from, to, &status)) ||
+            error_from_errno(error, "cannot copy %s", from));
+}
+
 static char *draft_of(const char *path)
 {
     return xasprintf("%s.fpcc-draft", path);
@@ -98,6 +111,13 @@ bool file_place(const char *from, const char *to, Error *error)
     bool placed = rename(draft, to) == 0 || error_from_errno(error, "cannot write %s", to);
     unlink(draft); /* rename leaves both names where they were one file already */
     return placed && directory_sync(directory, error);
+}
+
+bool file_place_copy(const char *from, const char *to, Error *error)
+{
+    AUTO(tree_remove_pointee) char *copy = xasprintf("%s.fpcc-copy", to);
+    unlink(copy);
+    return file_copy(from, copy, error) && file_place(copy, to, error);
 }
 
 void file_discard_draft(const char *path)
@@ -121,6 +141,27 @@ bool file_discard(const char *path, const char *top, Error *error)
 bool directory_sync(const char *path, Error *error)
 {
     return sync_path(path) || error_from_errno(error, "cannot write %s", path);
+}
+
+void tree_add_files(StrList *files, const char *directory, bool (*skips)(const char *path))
+{
+    AUTO_STRLIST names = directory_names(directory);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(directory, names.items[i]);
+        struct stat status;
+        if (lstat(path, &status) != 0 || (skips && skips(path)))
+            continue;
+        if (S_ISDIR(status.st_mode))
+            tree_add_files(files, path, skips);
+        else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))
+            strlist_add(files, path);
+    }
+}
+
+bool tree_make_empty(const char *directory, Error *error)
+{
+    tree_remove(directory);
+    return path_make_directories(directory, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),

@@ -1,74 +1,12 @@
 #include "rebuild/installation.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/directory.h"
 #include "base/text.h"
 #include "check/scan.h"
-#include "rebuild/placements/swap/swap.h"
-
-/* Each directory once: lib64 is often a link to lib. */
-static StrList real_directories(const Interpreter *python)
-{
-    StrList directories = {0};
-    for (size_t i = 0; i < python->import_path.count; i++) {
-        AUTO_FREE char *real = realpath(python->import_path.items[i], NULL);
-        if (real)
-            strlist_add_unique(&directories, real);
-    }
-    return directories;
-}
-
-static bool holds_distributions(const char *directory)
-{
-    AUTO_STRLIST found = directory_matches(directory, "*.dist-info");
-    return found.count > 0;
-}
-
-bool installation_lock(const Interpreter *python, InstallationLocks *locks, Error *error)
-{
-    AUTO_STRLIST directories = real_directories(python);
-    for (size_t i = 0; i < directories.count; i++) {
-        const char *directory = directories.items[i];
-        if (access(directory, W_OK) != 0 || !holds_distributions(directory))
-            continue;
-        int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (fd >= 0)
-            VECTOR_PUSH(locks, fd);
-        if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
-            continue;
-        return errno == EWOULDBLOCK
-                   ? error_set(error, ERROR_SYSTEM, "another fpcc rebuild is already running on %s", directory)
-                   : error_from_errno(error, "cannot lock %s", directory);
-    }
-    return true;
-}
-
-void installation_unlock(InstallationLocks *locks)
-{
-    VECTOR_EACH (fd, locks)
-        close(*fd);
-    vector_free(locks);
-}
-
-Journals installation_journals(const Interpreter *python)
-{
-    AUTO_STRLIST directories = real_directories(python);
-    Journals journals = {0};
-    for (size_t i = 0; i < directories.count; i++)
-        journals_find(directories.items[i], &journals);
-    return journals;
-}
-
-void installation_tidy(const Interpreter *python)
-{
-    for (size_t i = 0; i < python->import_path.count; i++)
-        journals_tidy(python->import_path.items[i]);
-}
+#include "rebuild/digest.h"
+#include "rebuild/history.h"
+#include "rebuild/installed.h"
 
 Installation installation_read(const Interpreter *python, const Config *config, bool with_libraries)
 {
@@ -77,13 +15,10 @@ Installation installation_read(const Interpreter *python, const Config *config, 
         .python = python,
         .distributions = distributions_find(&python->import_path),
         .scan = scan(&(ScanTargets){.python = python, .dependencies = with_libraries}, &(ScanOptions){.allow = allow}),
-        .history = installation_journals(python),
+        .history = history_of_swaps(python),
     };
     allow_list_free(allow);
-    /* A damaged one matters only to --undo, which says so. */
-    VECTOR_EACH (journal, &installation.history)
-        if (!journal_read(journal, NULL))
-            journal->is_pending = true;
+    owners_add_python(&installation.owners, python, &installation.distributions);
     return installation;
 }
 
@@ -95,14 +30,28 @@ const Distribution *installation_find(const Installation *installation, const ch
     return NULL;
 }
 
-const Distribution *installation_owner(const Installation *installation, const Group *group)
+static bool has_recorded_copy(const Installation *installation, const Distribution *distribution, const char *path)
 {
-    if (group->package->kind != PACKAGE_DISTRIBUTION)
+    AUTO_INSTALLED_FILES files = {0};
+    if (!installed_files(distribution, installation->python, &files, NULL))
+        return false;
+    VECTOR_EACH (file, &files)
+        if (text_equal(file->path, path))
+            return file_has_digest(path, file->row.hash);
+    return false;
+}
+
+const Distribution *installation_owner(const Installation *installation, const FileResult *file)
+{
+    if (file->package->kind != PACKAGE_DISTRIBUTION)
         return NULL;
+    const Distribution *owner = NULL;
     VECTOR_EACH (distribution, &installation->distributions)
-        if (strlist_contains(&distribution->files, group->files.items[0]->path))
-            return distribution;
-    return installation_find(installation, group->package->name);
+        if (strlist_contains(&distribution->files, file->path) &&
+            (!owner || (!has_recorded_copy(installation, owner, file->path) &&
+                        has_recorded_copy(installation, distribution, file->path))))
+            owner = distribution;
+    return owner ?: installation_find(installation, file->package->name);
 }
 
 const FileResult *installation_file(const Installation *installation, const char *path)
@@ -116,18 +65,16 @@ const FileResult *installation_file(const Installation *installation, const char
     return NULL;
 }
 
-bool installation_has_rebuilt(const Installation *installation, const Distribution *distribution)
+bool installation_has_rebuilt(const Installation *installation, const char *path)
 {
-    VECTOR_EACH (journal, &installation->history)
-        if (!journal->is_pending && distribution_names_equal(journal->name, distribution->name) &&
-            !swap_is_outdated(journal))
-            return true;
-    return false;
+    AUTO_FREE char *digest = installation->history.count ? digest_of_file(path) : NULL;
+    return history_original_digest(&installation->history, digest) != NULL;
 }
 
 void installation_free(Installation *installation)
 {
     distributions_free(&installation->distributions);
     results_free(&installation->scan);
+    owners_free(&installation->owners);
     journals_free(&installation->history);
 }

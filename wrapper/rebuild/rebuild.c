@@ -3,214 +3,186 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "rebuild/build.h"
-#include "rebuild/leftovers.h"
-#include "rebuild/undo.h"
+#include "profile/counter.h"
+#include "rebuild/history.h"
+#include "rebuild/interruption.h"
+#include "rebuild/pipeline.h"
+#include "rebuild/placements/overlay/overlay.h"
+#include "rebuild/plan/planner.h"
+#include "rebuild/plan/prerequisites.h"
+#include "rebuild/proof/proof.h"
+#include "rebuild/restarts.h"
+#include "rebuild/workspace.h"
 
 typedef struct {
     const RebuildContext *context;
     const RebuildRequest *request;
     RebuildOutcome *outcome;
-    RebuildCandidates candidates;
-    VECTOR(size_t) reported; /* the candidates that are steps of the report, in its order */
-    size_t sampled_steps;    /* how many of those came before the sample */
-    WorkloadSample *sample;
-    HashMap owners; /* a NeededFile of the sample -> the index of its candidate + 1 */
+    Planner planner;
+    Proof *proof;
+    RebuildUnits reported; /* the steps of the report, in its order */
+    RebuildUnits unproved; /* placed, in that order, and waiting for the workload */
 } Rebuilding;
 
-typedef struct {
-    const Rebuilding *rebuilding;
-    const bool *rebuilt;
-} RebuiltSet;
-
-static bool is_in_set(void *context, const NeededFile *file)
+static void add_once(RebuildUnits *units, RebuildUnit *unit)
 {
-    const RebuiltSet *set = context;
-    size_t number = (size_t)hashmap_get(&set->rebuilding->owners, &file, sizeof(void *));
-    return number && set->rebuilt[number - 1];
+    VECTOR_EACH (known, units)
+        if (*known == unit)
+            return;
+    VECTOR_PUSH(units, unit);
 }
 
-static double forecast(void *context, const bool *rebuilt)
+static RebuildCandidate *chosen(const Rebuilding *rebuilding, const PlanChoice *choice)
 {
-    const Rebuilding *rebuilding = context;
-    return sample_percent_if_rebuilt(&rebuilding->sample->summary, is_in_set, &(RebuiltSet){rebuilding, rebuilt});
+    return &rebuilding->planner.candidates.list.items[choice->index];
 }
 
-/* A file that its own rebuild has not mended belongs to no candidate any more. */
-static void find_owners(Rebuilding *rebuilding)
+static bool can_run_again(const Rebuilding *rebuilding)
 {
-    RebuildCandidates *candidates = &rebuilding->candidates;
-    hashmap_free(&rebuilding->owners, NULL);
-    VECTOR_EACH (file, &rebuilding->sample->session.profile.comparison.needs.files) {
-        if (!rebuilding->request->names->count)
-            candidates_add_for_file(candidates, (*file)->path);
-        const RebuildCandidate *owner = candidates_find(candidates, (*file)->path);
-        if (owner && owner->state != PLAN_DONE)
-            *hashmap_slot(&rebuilding->owners, file, sizeof(void *)) = (void *)(owner - candidates->list.items + 1);
-    }
+    return rebuilding->request->workload && rebuilding->request->workload->command.count;
 }
 
-/* The run's earlier swaps count among the suspects only until a sample has shown them to work. */
-static void take_back_unproven(Rebuilding *rebuilding, const char *symptom)
-{
-    for (size_t i = rebuilding->reported.count; i-- > rebuilding->sampled_steps;) {
-        RebuildCandidate *candidate = &rebuilding->candidates.list.items[rebuilding->reported.items[i]];
-        Error error;
-        if (candidate->state != PLAN_DONE)
-            continue;
-        if (!undo_step(rebuilding->context, &candidate->step, &error)) {
-            rebuild_outcome_fail(rebuilding->outcome, &error);
-            continue;
-        }
-        candidate->state = PLAN_UNAVAILABLE;
-        rebuild_step_stop(&candidate->step, REBUILD_FAILED,
-                          "the workload failed afterwards (%s); the original is in place", symptom);
-        if (candidate->step.kind == REBUILD_DISTRIBUTION)
-            distribution_withdraw_wheel(rebuilding->context, &candidate->step);
-    }
-}
-
-/* False if there is no new figure; the last sample then stays. */
-static bool take_sample(Rebuilding *rebuilding)
+/* The steps so far and those of the plan, which the report only borrows. */
+static void report_plan(Rebuilding *rebuilding, const RebuildPlan *plan, RebuildUnits *units)
 {
     RebuildOutcome *outcome = rebuilding->outcome;
-    rebuild_say(rebuilding->context, rebuilding->sample ? "Sampling the workload again" : "Sampling the workload");
-    uint64_t start = time_now();
-    AUTO(workload_sample_free)
-    WorkloadSample *sample = workload_sample(rebuilding->context, rebuilding->request->workload);
-    outcome->workload_seconds += seconds_since(start);
-    const StrList *errors = &sample->summary.errors;
-    if (errors->count && rebuilding->sample && sample->command_failed && !build_was_interrupted()) {
-        take_back_unproven(rebuilding, errors->items[0]);
-        outcome->forecast = NAN;
-        return false;
-    }
-    for (size_t i = 0; i < errors->count; i++)
-        strlist_add_owned(&outcome->errors, xasprintf("the workload: %s", errors->items[i]));
-    outcome->after = errors->count ? NAN : sample->summary.percent_complete;
-    if (!rebuilding->sample)
-        outcome->before = outcome->after;
-    workload_sample_free(&rebuilding->sample);
-    if (errors->count)
-        return false;
-    rebuilding->sample = STEAL(sample);
-    rebuilding->sampled_steps = rebuilding->reported.count;
-    find_owners(rebuilding);
-    return true;
-}
-
-static RebuildPlan make_plan(Rebuilding *rebuilding)
-{
-    const RebuildCandidates *candidates = &rebuilding->candidates;
-    RebuildPlan plan = {.percent = NAN};
-    AUTO_FREE PlanState *states = xcalloc(candidates->list.count, sizeof *states);
-    /* What was measured outranks any forecast. */
-    bool is_reached = rebuilding->outcome->after >= rebuilding->outcome->min;
-    for (size_t i = 0; i < candidates->list.count; i++) {
-        states[i] = candidates->list.items[i].state;
-        if (is_reached && (states[i] == PLAN_OPEN || states[i] == PLAN_DOUBTFUL))
-            states[i] = PLAN_UNAVAILABLE;
-        if (!rebuilding->sample && states[i] == PLAN_REQUIRED)
-            VECTOR_PUSH(&plan.choices, (PlanChoice){i, NAN});
-    }
-    if (!rebuilding->sample)
-        return plan;
-    /* The forecast may start from a little more than was measured; the target moves with it. */
-    AUTO_FREE bool *none = xcalloc(candidates->list.count, sizeof *none);
-    double optimism = fmax(0, forecast(rebuilding, none) - rebuilding->outcome->after);
-    return plan_choose(states, candidates->list.count, rebuilding->outcome->min + optimism, forecast, rebuilding);
+    VECTOR_EACH (unit, &rebuilding->reported)
+        VECTOR_PUSH(units, *unit);
+    for (size_t i = 0; plan && i < plan->choices.count; i++)
+        add_once(units, chosen(rebuilding, &plan->choices.items[i])->unit);
+    free(outcome->fix);
+    outcome->fix = prerequisites_fix(units);
+    planner_report(&rebuilding->planner, plan, outcome);
 }
 
 static bool is_confirmed(Rebuilding *rebuilding, const RebuildPlan *plan)
 {
-    RebuildProposal proposal = {.now = rebuilding->outcome->after, .forecast = plan->percent};
+    const RebuildRequest *request = rebuilding->request;
     bool is_news = false;
     VECTOR_EACH (choice, &plan->choices) {
-        RebuildCandidate *candidate = &rebuilding->candidates.list.items[choice->index];
-        candidate->step.gain = choice->gain;
-        is_news |= !candidate->is_proposed;
-        candidate->is_proposed = true;
-        VECTOR_PUSH(&proposal.steps, &candidate->step);
+        is_news |= !chosen(rebuilding, choice)->is_proposed;
+        chosen(rebuilding, choice)->is_proposed = true;
     }
-    const RebuildRequest *request = rebuilding->request;
-    bool goes_on = !request->only_plan && (!is_news || request->confirm(request->context, &proposal));
-    vector_free(&proposal.steps);
-    if (goes_on)
+    if (!is_news)
         return true;
-    if (!request->only_plan)
-        rebuilding->outcome->mode = REBUILD_DECLINED;
-    rebuilding->outcome->forecast = plan->percent;
-    VECTOR_EACH (choice, &plan->choices)
-        VECTOR_PUSH(&rebuilding->reported, choice->index);
-    return false;
+    AUTO(vector_free) RebuildUnits units = {0};
+    report_plan(rebuilding, plan, &units);
+    RebuildOutcome proposal = *rebuilding->outcome;
+    proposal.mode = REBUILD_ONLY_PLANNED;
+    proposal.before = rebuilding->proof->sample ? rebuilding->proof->sample->summary.percent_complete : NAN;
+    VECTOR_EACH (unit, &units)
+        if ((*unit)->stage != UNIT_DONE && (*unit)->stage != UNIT_PLACED)
+            VECTOR_PUSH(&proposal.steps, (*unit)->step);
+    bool goes_on = request->confirm(request->context, &proposal);
+    vector_free(&proposal.steps);
+    return goes_on;
 }
 
-static bool has_unproven_swap(const Rebuilding *rebuilding)
+static bool place(Rebuilding *rebuilding, RebuildUnit *unit)
 {
-    for (size_t i = rebuilding->sampled_steps; i < rebuilding->reported.count; i++)
-        if (rebuilding->candidates.list.items[rebuilding->reported.items[i]].state == PLAN_DONE)
-            return true;
-    return false;
+    add_once(&rebuilding->reported, unit);
+    if (!pipeline_place(unit) || !proof_test(rebuilding->proof, unit))
+        return false;
+    if (!can_run_again(rebuilding))
+        return pipeline_commit(unit);
+    VECTOR_PUSH(&rebuilding->unproved, unit);
+    return true;
 }
 
-/* It stops after a step that is not installed, since that changes what the others gain. */
+/*
+ * It stops at a step that is not installed, since that changes what the others gain. Where the workload is to prove
+ * them, all are built first, so that nothing unproved is in use during a long build.
+ */
 static void follow(Rebuilding *rebuilding, const RebuildPlan *plan)
 {
     VECTOR_EACH (choice, &plan->choices) {
-        RebuildCandidate *candidate = &rebuilding->candidates.list.items[choice->index];
-        VECTOR_PUSH(&rebuilding->reported, choice->index);
-        candidate_carry_out(rebuilding->context, candidate);
-        if (candidate->state != PLAN_DONE || build_was_interrupted())
+        RebuildUnit *unit = chosen(rebuilding, choice)->unit;
+        add_once(&rebuilding->reported, unit);
+        if (!pipeline_stage(unit) || (!can_run_again(rebuilding) && !place(rebuilding, unit)))
             return;
     }
+    VECTOR_EACH (choice, &plan->choices)
+        if (can_run_again(rebuilding) && !place(rebuilding, chosen(rebuilding, choice)->unit))
+            return;
 }
 
-static bool take_turn(Rebuilding *rebuilding)
+static void take_sample(Rebuilding *rebuilding)
 {
-    RebuildPlan plan = make_plan(rebuilding);
-    bool goes_on = plan.choices.count && is_confirmed(rebuilding, &plan);
-    if (goes_on) {
-        follow(rebuilding, &plan);
-    } else if (!plan.choices.count && rebuilding->sample && has_unproven_swap(rebuilding)) {
-        rebuilding->outcome->forecast = plan.percent;
-        goes_on = take_sample(rebuilding);
-    }
-    vector_free(&plan.choices);
-    return goes_on && !build_was_interrupted();
+    const SampleSummary *summary = &rebuilding->proof->sample->summary;
+    const Profile *profile = &summary->session->profile;
+    planner_take_sample(&rebuilding->planner, summary);
+    rebuilding->outcome->unwound =
+        summary->session->options.dwarf ? percent_of(profile->comparison.finished, profile->samples) : NAN;
 }
 
-/* One that was asked for and could not start is a step too. */
-static void report_refused(Rebuilding *rebuilding)
+static void settle(Rebuilding *rebuilding)
 {
-    for (size_t i = 0; i < rebuilding->candidates.list.count; i++)
-        if (rebuilding->candidates.list.items[i].state == PLAN_UNAVAILABLE)
-            VECTOR_PUSH(&rebuilding->reported, i);
+    RebuildUnits *unproved = &rebuilding->unproved;
+    proof_settle(rebuilding->proof, unproved->items, unproved->count, &rebuilding->outcome->errors);
+    VECTOR_EACH (unit, unproved)
+        if ((*unit)->stage != UNIT_DONE)
+            rebuilding->outcome->forecast = NAN;
+    unproved->count = 0;
+    take_sample(rebuilding);
 }
 
-static void conclude(Rebuilding *rebuilding)
+/* Returns the plan that was not carried out, if there is one. */
+static RebuildPlan take_turns(Rebuilding *rebuilding)
 {
     RebuildOutcome *outcome = rebuilding->outcome;
-    bool has_workload = rebuilding->request->workload;
-    if (rebuilding->sample) {
-        const SampleSummary *summary = &rebuilding->sample->summary;
-        outcome->left = leftovers_of_sample(summary, &rebuilding->candidates);
-        outcome->after_perf = summary->percent_complete_perf;
-        outcome->depth_needed = summary->depth_needed;
-    } else if (!has_workload) {
-        outcome->left = leftovers_of_candidates(&rebuilding->candidates);
+    while (!interruption() && !outcome->errors.count) {
+        RebuildPlan plan = planner_plan(&rebuilding->planner, &rebuilding->reported);
+        if (rebuilding->request->only_plan)
+            return plan;
+        if (!plan.choices.count && !rebuilding->unproved.count)
+            break;
+        if (!plan.choices.count) {
+            outcome->forecast = plan.percent;
+            settle(rebuilding);
+        } else if (!interruption() && !is_confirmed(rebuilding, &plan)) {
+            outcome->mode = REBUILD_DECLINED;
+            return plan;
+        } else if (proof_test_original(rebuilding->proof, &outcome->errors)) {
+            follow(rebuilding, &plan);
+        }
+        vector_free(&plan.choices);
     }
-    bool all_installed = true;
-    VECTOR_EACH (index, &rebuilding->reported) {
-        RebuildStep *step = &rebuilding->candidates.list.items[*index].step;
-        all_installed &= step->status == REBUILD_INSTALLED;
-        VECTOR_PUSH(&outcome->steps, *step);
-        *step = (RebuildStep){0};
+    return (RebuildPlan){0};
+}
+
+static void conclude(Rebuilding *rebuilding, const RebuildPlan *plan)
+{
+    RebuildOutcome *outcome = rebuilding->outcome;
+    const Proof *proof = rebuilding->proof;
+    bool all_installed = true, any_installed = false;
+    VECTOR_EACH (unit, &rebuilding->reported) {
+        if (!plan && (*unit)->step.status == REBUILD_PLANNED)
+            rebuild_step_hold(&(*unit)->step, interruption() ? OBSTACLE_INTERRUPTED : OBSTACLE_NOT_CHOSEN,
+                              interruption() ? "it was interrupted"
+                                             : "it is built, but gains too little without the others");
+        any_installed |= (*unit)->step.status == REBUILD_INSTALLED;
     }
-    if (build_was_interrupted())
-        strlist_add(&outcome->errors, "interrupted; what was installed so far stays");
-    outcome->ok = !outcome->errors.count && (has_workload ? outcome->after >= outcome->min : all_installed);
-    if (outcome->mode == REBUILD_ONLY_PLANNED)
-        outcome->after = outcome->after_perf = NAN;
+    if (!any_installed)
+        outcome->forecast = NAN;
+    AUTO(vector_free) RebuildUnits units = {0};
+    report_plan(rebuilding, plan, &units);
+    VECTOR_EACH (unit, &units) {
+        all_installed &= (*unit)->step.status == REBUILD_INSTALLED;
+        VECTOR_PUSH(&outcome->steps, (*unit)->step);
+        (*unit)->step = (RebuildStep){0};
+    }
+    if (can_run_again(rebuilding) && outcome->mode != REBUILD_ONLY_PLANNED) {
+        outcome->after = proof->sample->summary.percent_complete;
+        outcome->after_perf = proof->sample->summary.percent_complete_perf;
+        outcome->depth_needed = proof->sample->summary.depth_needed;
+    }
+    outcome->slowdown = proof->slowdown > 0 ? proof->slowdown : NAN;
+    const Workload *workload = rebuilding->request->workload;
+    if (any_installed)
+        restarts_find(outcome, workload ? &workload->pids : &(PidList){0});
+    bool has_succeeded =
+        can_run_again(rebuilding) ? proof->sample->summary.percent_complete >= outcome->min : all_installed;
+    outcome->ok = has_succeeded && !outcome->errors.count && !interruption();
 }
 
 /* False, with the reason, if nothing that is installed is the user's to change. */
@@ -219,7 +191,7 @@ static bool is_changeable(const Installation *installation, Error *error)
     const Interpreter *python = installation->python;
     const char *read_only = NULL;
     VECTOR_EACH (group, &installation->scan.groups) {
-        const Distribution *installed = installation_owner(installation, group);
+        const Distribution *installed = installation_owner(installation, group->files.items[0]);
         if (!installed || group->package->manager == MANAGER_SYSTEM)
             continue;
         if (access(installed->directory, W_OK) == 0)
@@ -237,56 +209,125 @@ static bool is_changeable(const Installation *installation, Error *error)
 
 static bool gather(Rebuilding *rebuilding, Error *error)
 {
+    const RebuildContext *context = rebuilding->context;
     const RebuildRequest *request = rebuilding->request;
-    if (!request->with_system && !is_changeable(rebuilding->candidates.installation, error))
+    RebuildCandidates *candidates = &rebuilding->planner.candidates;
+    if (!context->with_system && !is_changeable(candidates->installation, error))
         return false;
     for (size_t i = 0; i < request->names->count; i++)
-        if (!candidates_add_named(&rebuilding->candidates, request->names->items[i], error))
+        if (!candidates_add_named(candidates, request->names->items[i], error))
             return false;
     if (!request->names->count && !request->workload)
-        candidates_add_failing(&rebuilding->candidates);
-    VECTOR_EACH (problem, &rebuilding->candidates.installation->scan.errors)
-        rebuild_say(rebuilding->context, "Cannot judge %s: %s", problem->path, problem->message);
-    report_refused(rebuilding);
+        candidates_add_failing(candidates);
+    VECTOR_EACH (problem, &candidates->installation->scan.errors)
+        rebuild_say(context, "Cannot judge %s: %s", problem->path, problem->message);
+    VECTOR_EACH (candidate, &candidates->list) {
+        RebuildUnit *unit = candidate->unit;
+        if (!unit->installed && !context->wheelhouse && overlay_replaces_all(&unit->step.files)) {
+            unit->stage = UNIT_DONE;
+            unit->step.status = REBUILD_INSTALLED;
+        }
+        if (unit->stage >= UNIT_DONE)
+            VECTOR_PUSH(&rebuilding->reported, unit);
+    }
     return true;
 }
 
-static void rebuild(const RebuildContext *context, const RebuildRequest *request, RebuildOutcome *outcome)
+static void rebuild(const RebuildContext *context, const RebuildRequest *request, Proof *proof, RebuildOutcome *outcome)
 {
-    bool wants_libraries = request->with_system && !request->workload && !request->names->count;
+    bool wants_libraries = context->with_system && !request->workload && !request->names->count;
     AUTO(installation_free)
     Installation installation = installation_read(context->python, context->config, wants_libraries);
-    Rebuilding rebuilding = {context, request, outcome, .candidates = {context, &installation, request->with_system}};
+    Rebuilding rebuilding = {
+        context,
+        request,
+        outcome,
+        {{context, .installation = &installation}, outcome->min, .adds_candidates = !request->names->count},
+        .proof = proof};
     Error error;
-    if (gather(&rebuilding, &error)) {
-        for (bool goes_on = !request->workload || take_sample(&rebuilding); goes_on;)
-            goes_on = take_turn(&rebuilding);
-        conclude(&rebuilding);
-    } else {
+    if (!gather(&rebuilding, &error)) {
         rebuild_outcome_fail(outcome, &error);
+    } else if (!request->workload || proof->sample || proof_begin(proof, &outcome->errors)) {
+        if (proof->sample) {
+            outcome->before = proof->sample->summary.percent_complete;
+            take_sample(&rebuilding);
+        }
+        RebuildPlan plan = take_turns(&rebuilding);
+        if (rebuilding.unproved.count)
+            settle(&rebuilding);
+        conclude(&rebuilding, outcome->mode == REBUILD_CARRIED_OUT ? NULL : &plan);
+        vector_free(&plan.choices);
     }
-    workload_sample_free(&rebuilding.sample);
-    candidates_free(&rebuilding.candidates);
+    planner_free(&rebuilding.planner);
     vector_free(&rebuilding.reported);
-    hashmap_free(&rebuilding.owners, NULL);
+    vector_free(&rebuilding.unproved);
 }
 
-void rebuild_run(const RebuildContext *context, const RebuildRequest *request, RebuildOutcome *outcome)
+/* A process or a recording names its Python only by what it has loaded, so it is sampled first. */
+static bool find_python(const RebuildRequest *request, Proof *proof, Interpreter *python, RebuildOutcome *outcome)
 {
-    outcome->python = context->python->executable;
-    outcome->mode = request->only_plan ? REBUILD_ONLY_PLANNED : REBUILD_CARRIED_OUT;
+    const Workload *workload = request->workload;
+    if (workload && !workload->command.count && !proof_begin(proof, &outcome->errors))
+        return false;
+    AUTO_FREE char *program = request->python ? xstrdup(request->python)
+                              : proof->sample ? workload_sample_python(proof->sample)
+                              : workload      ? workload_python(&workload->command)
+                                              : NULL;
+    program = program ?: interpreter_find_default();
+    Error error = {.message = "found no Python; name one with --python"};
+    if (!program || !interpreter_ask(python, program, &error))
+        return rebuild_outcome_fail(outcome, &error);
+    outcome->python = xstrdup(python->executable);
+    return true;
+}
+
+typedef struct {
+    const RebuildContext *context;
+    const HistoryLocks *locks; /* NULL where nothing is changed */
+} Rescue;
+
+static void rescue(void *pointer)
+{
+    const Rescue *plan = pointer;
     Error error;
-    AUTO(installation_unlock) InstallationLocks locks = {0};
-    if (!installation_lock(context->python, &locks, &error)) {
+    if (plan->locks && !history_recover(plan->context, plan->locks, &error))
+        rebuild_say(plan->context, "%s", error.message);
+}
+
+void rebuild_run(RebuildContext context, const RebuildRequest *request, RebuildOutcome *outcome)
+{
+    outcome->mode = request->undo        ? REBUILD_TAKEN_BACK
+                    : request->only_plan ? REBUILD_ONLY_PLANNED
+                                         : REBUILD_CARRIED_OUT;
+    interruptions_catch();
+    AUTO_INTERPRETER python = {0};
+    AUTO(dpkg_free) DpkgDatabase dpkg = {0};
+    AUTO(proof_free) Proof proof = {&context, .workload = request->workload};
+    AUTO(history_unlock) HistoryLocks locks = {0};
+    AUTO(workspace_close) Workspace workspace = {0};
+    AUTO(probe_end) Probe probe = {.python = &python};
+    context.python = &python;
+    context.dpkg = &dpkg;
+    context.probe = &probe;
+    Rescue after_kill = {&context, request->only_plan ? NULL : &locks};
+    Error error;
+    if (!find_python(request, &proof, &python, outcome))
+        return;
+    /* An undo has to work on a full disk, so it has no workspace. */
+    if ((!request->only_plan && !history_lock(&context, &locks, &error)) ||
+        (!request->undo && ((!request->only_plan && !history_recover(&context, &locks, &error)) ||
+                            !workspace_open(&workspace, rescue, &after_kill, &error)))) {
         rebuild_outcome_fail(outcome, &error);
         return;
     }
+    context.work = workspace.directory;
     if (request->undo)
-        undo_latest(context, request->only_plan, outcome);
-    else if (request->only_plan || undo_interrupted(context, &error))
-        rebuild(context, request, outcome);
+        history_undo(&context, !request->python || context.with_system, request->only_plan, outcome);
     else
-        rebuild_outcome_fail(outcome, &error);
-    if (!request->only_plan)
-        installation_tidy(context->python);
+        rebuild(&context, request, &proof, outcome);
+    if (!request->undo)
+        rescue(&after_kill);
+    outcome->workload_seconds = proof.seconds;
+    if (interruption() && !request->undo)
+        strlist_add(&outcome->errors, "interrupted; what was proved so far stays");
 }

@@ -1,25 +1,20 @@
-/* `fpcc rebuild` from start to end: sample, plan, ask, rebuild, sample again. */
+/* `fpcc rebuild` from start to end: sample, plan, ask, rebuild, prove. */
 #pragma once
 
 #include "rebuild/context.h"
 #include "rebuild/outcome.h"
-#include "rebuild/workload.h"
-
-/* What is about to be done. The percentages are NAN without a workload. */
-typedef struct {
-    VECTOR(const RebuildStep *) steps;
-    double now, forecast;
-} RebuildProposal;
+#include "rebuild/proof/workload.h"
 
 typedef struct {
+    const char *python; /* as --python gives it, or NULL */
     const StrList *names;
     const Workload *workload; /* NULL for none */
-    bool with_system;
     bool only_plan;
     bool undo;
-    /* Asked before any step that it has not seen yet. */
-    bool (*confirm)(void *context, const RebuildProposal *proposal);
+    /* Asked before any step that it has not seen yet, with the report that --plan would give. */
+    bool (*confirm)(void *context, const RebuildOutcome *plan);
     void *context;
 } RebuildRequest;
 
-void rebuild_run(const RebuildContext *context, const RebuildRequest *request, RebuildOutcome *outcome);
+/* Of the context, it fills in the Python, the work directory, the probe and dpkg's list. */
+void rebuild_run(RebuildContext context, const RebuildRequest *request, RebuildOutcome *outcome);

@@ -1,10 +1,10 @@
 /* One thing to rebuild, and what became of it. */
 #pragma once
 
-#include "base/strlist.h"
-#include "base/vector.h"
+#include "package/needs.h"
+#include "package/source.h"
 
-typedef enum { REBUILD_DISTRIBUTION, REBUILD_SYSTEM, REBUILD_INTERPRETER } RebuildKind;
+typedef enum { REBUILD_DISTRIBUTION, REBUILD_SYSTEM, REBUILD_INTERPRETER, REBUILD_LIBRARY } RebuildKind;
 typedef enum { REBUILD_PLANNED, REBUILD_INSTALLED, REBUILD_HELD, REBUILD_FAILED, REBUILD_UNDONE } RebuildStatus;
 
 typedef struct {
@@ -12,16 +12,20 @@ typedef struct {
     char *version;
     RebuildKind kind;
     RebuildStatus status;
+    Obstacle cause;
+    char *reason;        /* the cause in words, or NULL */
     StrList files;       /* the installed binaries that it is meant to mend */
-    char *reason;        /* why it was held or failed, or NULL */
     double gain;         /* forecast, in points of complete stacks; NAN without a workload */
-    StrList differences; /* from the original, each a phrase: "lacks the module lxml/etree" */
+    double estimate;     /* of the build's wall time in seconds, or NAN */
+    StrList differences; /* from the original, each a phrase: "lacks the module lxml.etree" */
+    StrList notes;       /* what a user should know, and is no reason to hold it */
     char *wheel;         /* the kept wheel or .deb, or NULL */
     bool compiled;       /* false if a kept build was used */
-    double seconds;      /* that the build took */
-    char *log;           /* the path of the build's output, or NULL */
+    double seconds;      /* that its commands took */
+    char *log;           /* the path of their output, or NULL */
     StrList excerpt;     /* the lines of that output that say why it failed */
-    char *fix;           /* a shell command that supplies what was missing, or NULL */
+    Lack lack;
+    char *fix; /* a shell command that supplies the lack, or NULL */
 } RebuildStep;
 
 typedef VECTOR(RebuildStep) RebuildSteps;
@@ -29,9 +33,23 @@ typedef VECTOR(RebuildStep) RebuildSteps;
 /* A planned step without a gain. Copies its strings. */
 RebuildStep rebuild_step_new(RebuildKind kind, const char *name, const char *version);
 
-/* Sets the status and its reason. Returns false, so that it can end a function that succeeds or not. */
-bool rebuild_step_stop(RebuildStep *step, RebuildStatus status, const char *format, ...)
+/* These end the step, and return false. One that is held needs a decision of the user's; one that failed, a repair. */
+bool rebuild_step_hold(RebuildStep *step, Obstacle cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+bool rebuild_step_fail(RebuildStep *step, Obstacle cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool rebuild_step_fail_by(RebuildStep *step, const Error *error);
+
+/* Takes that back, so that another way can be tried. False if fpcc was asked to stop. */
+bool rebuild_step_resume(RebuildStep *step);
+
+/* Adds "`subject` `verb` a, b and c", unless there are no names. */
+void differences_add(StrList *differences, const char *subject, const char *verb, const StrList *names);
+
+static inline bool rebuild_kind_is_overlaid(RebuildKind kind)
+{
+    return kind == REBUILD_SYSTEM || kind == REBUILD_INTERPRETER;
+}
 
 /* As in the JSON report. */
 const char *rebuild_kind_name(RebuildKind kind);

@@ -10,7 +10,7 @@
 static Cure *cure_for(Cures *cures, const FileResult *file, Cause cause, Prebuilt library)
 {
     Remedy remedy =
-        prebuilt_name(library) ? remedy_for_prebuilt(library) : remedy_for(file->package, file->bundled, cause);
+        prebuilt_name(library) ? remedy_for_prebuilt(library) : remedy_for(file->package, file->path, cause);
     VECTOR_EACH (cure, cures) {
         if (text_equal(cure->remedy.advice, remedy.advice)) {
             remedy_free(&remedy);

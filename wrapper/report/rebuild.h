@@ -4,7 +4,6 @@
 
 #include "rebuild/rebuild.h"
 
-void rebuild_print_proposal(FILE *out, const RebuildProposal *proposal);
 void rebuild_print_text(FILE *out, const RebuildOutcome *outcome);
 void rebuild_print_json(FILE *out, const RebuildOutcome *outcome);
 

@@ -20,7 +20,7 @@ static void say(void *context, const char *sentence)
     print_plain(stderr, "fpcc rebuild: %s\n", sentence);
 }
 
-static void show_progress(void *context, const char *label, double seconds, size_t compiles)
+static void show_progress(void *context, const char *label, double seconds, double left, size_t compiles)
 {
     RebuildNarration *narration = context;
     bool redraws = terminal_redraws();
@@ -33,6 +33,8 @@ static void show_progress(void *context, const char *label, double seconds, size
     print_styled(stderr, STYLE_DIM, "  %s, %d:%02d", label, (int)seconds / 60, (int)seconds % 60);
     if (compiles)
         print_styled(stderr, STYLE_DIM, ", %zu compile%s", compiles, plural(compiles));
+    if (left > 0)
+        print_styled(stderr, STYLE_DIM, ", about %d:%02d left", (int)left / 60, (int)left % 60);
     narration->has_open_line = redraws;
     if (!redraws)
         fputc('\n', stderr);

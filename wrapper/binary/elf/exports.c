@@ -77,6 +77,42 @@ bool exports_read(ByteSpan bytes, StrList *exports)
     return symbols.data != NULL;
 }
 
+static void read_needed_versions(Elf *elf, StrList *versions)
+{
+    ExportSection section = find_section(elf, SHT_GNU_verneed);
+    GElf_Verneed need;
+    for (uint64_t at = 0; at < INT_MAX && gelf_getverneed(section.data, (int)at, &need); at += need.vn_next) {
+        const char *library = elf_strptr(elf, section.strings, need.vn_file);
+        GElf_Vernaux version;
+        for (uint64_t next = at + need.vn_aux; next < INT_MAX && gelf_getvernaux(section.data, (int)next, &version);
+             next += version.vna_next) {
+            const char *name = elf_strptr(elf, section.strings, version.vna_name);
+            if (library && name && !(version.vna_flags & VER_FLG_WEAK))
+                strlist_add_owned(versions, xasprintf("%.*s %.*s", NAME_LIMIT, library, NAME_LIMIT, name));
+            if (!version.vna_next || versions->count > VERSION_INDEX_MASK)
+                break;
+        }
+        if (!need.vn_next || versions->count > VERSION_INDEX_MASK)
+            break;
+    }
+}
+
+void imports_read(ByteSpan bytes, StrList *symbols, StrList *versions)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = bytes.size ? elf_memory((char *)bytes.data, bytes.size) : NULL;
+    ExportSection table = find_section(elf, SHT_DYNSYM);
+    GElf_Sym symbol;
+    for (int i = 0; i < INT_MAX && gelf_getsym(table.data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, table.strings, symbol.st_name);
+        if (name && *name && symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_GLOBAL)
+            strlist_add_owned(symbols, xstrndup(name, NAME_LIMIT));
+    }
+    read_needed_versions(elf, versions);
+    elf_end(elf);
+    strlist_sort(symbols);
+}
+
 void exports_add_missing(const StrList *wanted, const StrList *offered, StrList *missing)
 {
     for (size_t i = 0, k = 0; i < wanted->count; i++) {

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "rebuild/files.h"
 #include "rebuild/placements/overlay/linked.h"
-#include "rebuild/placements/overlay/tree.h"
 
 #define SCHEMA 1
 #define MANIFEST "entry.json"
+#define PROVISIONAL "provisional"
 
 /* Where an entry is while it is put together or taken apart. Whatever a kill leaves there goes with the next. */
 #define DRAFT "draft"
@@ -56,12 +56,14 @@ static bool read_entry(OverlayEntry *entry, const char *directory)
                     "built_version", &built_version, "kind", &kind, "stamp", &stamp, "files", &files) != 0 ||
         schema != SCHEMA)
         return false;
+    AUTO_FREE char *mark = path_join(directory, PROVISIONAL);
     bool is_interpreter = text_equal(kind, rebuild_kind_name(REBUILD_INTERPRETER));
     *entry = (OverlayEntry){.name = xstrdup(name),
                             .version = xstrdup(version),
                             .built_version = xstrdup(built_version),
                             .kind = is_interpreter ? REBUILD_INTERPRETER : REBUILD_SYSTEM,
                             .stamp = (uint64_t)stamp,
+                            .is_provisional = access(mark, F_OK) == 0,
                             .directory = xstrdup(directory)};
     for (size_t i = 0; i < json_array_size(files); i++)
         if (!read_file(entry, json_array_get(files, i)))
@@ -129,6 +131,9 @@ bool overlay_entry_store(const char *overlay, const OverlayEntry *entry, Error *
         free(directory);
         directory = xasprintf("%s/%s-%" PRIu64 "-%u", entries, entry->name, entry->stamp, again);
     }
+    AUTO_FREE char *mark = path_join(draft, PROVISIONAL);
+    if (entry->is_provisional && !file_replace(mark, "", 0, error))
+        return error_prefix(error, "cannot write %s", mark);
     if (!write_manifest(entry, draft, error) || !directory_sync(draft, error))
         return false;
     if (rename(draft, directory) != 0)
@@ -141,6 +146,12 @@ bool overlay_entry_remove(const char *overlay, const OverlayEntry *entry, Error 
     AUTO(tree_remove_pointee) char *draft = path_join(overlay, DRAFT);
     tree_remove(draft);
     return rename(entry->directory, draft) == 0 || error_from_errno(error, "cannot remove %s", entry->directory);
+}
+
+bool overlay_entry_commit(const OverlayEntry *entry, Error *error)
+{
+    AUTO_FREE char *mark = path_join(entry->directory, PROVISIONAL);
+    return file_discard(mark, entry->directory, error);
 }
 
 bool overlay_file_is_current(const OverlayFile *file)

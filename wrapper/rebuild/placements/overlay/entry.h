@@ -18,7 +18,8 @@ typedef struct {
     char *built_version; /* of the source; another only by --accept */
     RebuildKind kind;
     uint64_t stamp;
-    char *directory; /* NULL until it is stored */
+    bool is_provisional; /* not proved yet */
+    char *directory;     /* NULL until it is stored */
     VECTOR(OverlayFile) files;
 } OverlayEntry;
 
@@ -33,6 +34,9 @@ OverlayEntries overlay_entries_read(const char *overlay, StrList *unreadable);
 /* Takes in the copies from wherever they are now. Call both of these with the overlay locked. */
 bool overlay_entry_store(const char *overlay, const OverlayEntry *entry, Error *error);
 bool overlay_entry_remove(const char *overlay, const OverlayEntry *entry, Error *error);
+
+/* Makes a provisional one final. */
+MUST_USE bool overlay_entry_commit(const OverlayEntry *entry, Error *error);
 
 /* Whether the system's file is still the one that the copy was made for. */
 bool overlay_file_is_current(const OverlayFile *file);

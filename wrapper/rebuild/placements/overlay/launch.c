@@ -70,8 +70,8 @@ bool overlay_prepare_launch(OverlayLaunch *launch, const char *audit_modules, Er
     AUTO_FREE char *overlay = overlay_directory();
     if (!overlay || !path_is_directory(overlay))
         return true;
-    AUTO_CLOSE int lock = overlay_lock(overlay, error);
-    if (lock < 0)
+    AUTO_LOCK lock = {0};
+    if (!overlay_lock(&lock, overlay, error))
         return false;
     AUTO_STRLIST unreadable = {0};
     AUTO_OVERLAY_ENTRIES entries = overlay_entries_read(overlay, &unreadable);

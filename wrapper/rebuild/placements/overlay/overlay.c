@@ -1,28 +1,12 @@
 #include "rebuild/placements/overlay/overlay.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/private.h"
 #include "base/text.h"
 #include "rebuild/placements/overlay/publish.h"
-
-bool overlay_holds_file(const char *mapped_path)
-{
-    return overlay_original_of(mapped_path) != NULL;
-}
-
-const char *overlay_original_of(const char *mapped_path)
-{
-    AUTO_FREE char *overlay = overlay_directory();
-    const char *inside = overlay ? text_after(mapped_path, overlay) : NULL;
-    const char *files =
-        inside && text_starts_with(inside, "/" OVERLAY_ENTRIES "/") ? strstr(inside, OVERLAY_FILES "/") : NULL;
-    return files ? files + strlen(OVERLAY_FILES) : NULL;
-}
 
 static OverlayEntries read_own_entries(void)
 {
@@ -47,29 +31,25 @@ bool overlay_replaces(const char *system_path)
     return overlay_current_copy(&entries, system_path) != NULL;
 }
 
-uint64_t overlay_last_stamp(void)
+bool overlay_replaces_all(const StrList *system_paths)
 {
     AUTO_OVERLAY_ENTRIES entries = read_own_entries();
-    return entries.count ? entries.items[0].stamp : 0;
+    for (size_t i = 0; i < system_paths->count; i++)
+        if (!overlay_current_copy(&entries, system_paths->items[i]))
+            return false;
+    return true;
 }
 
-/* Its code runs in every process of the user's, so nobody else may have a say in it. Returns a descriptor, or -1. */
-int overlay_lock(const char *overlay, Error *error)
+bool overlay_lock(Lock *lock, const char *overlay, Error *error)
 {
     /* The loader splits its list at colons, expands dollar signs, and silently drops a long name. */
-    if (strpbrk(overlay, ":$") || strlen(overlay) + sizeof "/" OVERLAY_HOOK_NAME > NAME_MAX) {
-        error_set(error, ERROR_UNSUPPORTED,
-                  "the loader cannot use %s, which is too long or has : or $ in it; set "
-                  "XDG_DATA_HOME",
-                  overlay);
-        return -1;
-    }
-    int fd = private_directory_open(overlay, PRIVATE_IN_SHARED_PLACE);
-    if (fd < 0)
-        error_set(error, ERROR_UNSUPPORTED, "%s is not a directory that this user alone can write to", overlay);
-    while (fd >= 0 && flock(fd, LOCK_EX) != 0 && errno == EINTR)
-        continue;
-    return fd;
+    if (strpbrk(overlay, ":$") || strlen(overlay) + sizeof "/" OVERLAY_HOOK_NAME > NAME_MAX)
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "the loader cannot use %s, which is too long or has : or $ in it; set XDG_DATA_HOME", overlay);
+    /* Its code runs in every process of the user's, so nobody else may have a say in it. */
+    if (!directory_is_private(overlay, PRIVATE_IN_SHARED_PLACE))
+        return error_set(error, ERROR_UNSUPPORTED, "%s is not a directory that this user alone can write to", overlay);
+    return lock_take(lock, overlay, LOCK_WAITING, error);
 }
 
 static bool publish_anew(const char *overlay, Error *error)
@@ -102,8 +82,8 @@ bool overlay_add(const OverlayEntry *entry, Error *error)
     if (!path_make_directories(planned, error))
         return error_prefix(error, "cannot make %s", planned);
     AUTO_FREE char *overlay = overlay_directory();
-    AUTO_CLOSE int lock = overlay_lock(overlay, error);
-    if (lock < 0)
+    AUTO_LOCK lock = {0};
+    if (!overlay_lock(&lock, overlay, error))
         return false;
     AUTO_OVERLAY_ENTRIES before = overlay_entries_read(overlay, NULL);
     /* What was made for an earlier version will not be used again. */
@@ -119,23 +99,27 @@ bool overlay_add(const OverlayEntry *entry, Error *error)
     return false;
 }
 
-bool overlay_undo(uint64_t stamp, const char *only_name, RebuildSteps *undone, Error *error)
+bool overlay_remove(OverlayChoice *is_chosen, const void *context, RebuildSteps *removed, Error *error)
 {
-    AUTO_FREE char *overlay = overlay_directory();
-    if (!overlay || !path_is_directory(overlay))
+    AUTO_OVERLAY_ENTRIES known = read_own_entries();
+    bool has_any = false;
+    VECTOR_EACH (entry, &known)
+        has_any |= is_chosen(entry, context);
+    if (!has_any)
         return true;
-    AUTO_CLOSE int lock = overlay_lock(overlay, error);
-    if (lock < 0)
+    AUTO_FREE char *overlay = overlay_directory();
+    AUTO_LOCK lock = {0};
+    if (!overlay_lock(&lock, overlay, error))
         return false;
     AUTO_OVERLAY_ENTRIES entries = overlay_entries_read(overlay, NULL);
     VECTOR_EACH (entry, &entries) {
-        if (entry->stamp != stamp || (only_name && !text_equal(entry->name, only_name)))
+        if (!is_chosen(entry, context))
             continue;
         if (!overlay_entry_remove(overlay, entry, error))
             return false;
         RebuildStep step = rebuild_step_new(entry->kind, entry->name, entry->version);
         step.status = REBUILD_UNDONE;
-        VECTOR_PUSH(undone, step);
+        VECTOR_PUSH(removed, step);
     }
     /* The hook passes over a copy that is gone, so an old table does no harm. */
     publish_anew(overlay, NULL);

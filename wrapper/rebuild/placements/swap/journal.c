@@ -29,9 +29,12 @@ static bool has_file(const char *folder, bool is_pending)
 
 Journal journal_new(const char *site, uint64_t stamp, const char *name, const char *version)
 {
+    /* Swaps of one rebuild may change one RECORD, so they are undone in their order. */
+    static unsigned made;
     AUTO_FREE char *key = distribution_key(name);
     return (Journal){.site = xstrdup(site),
-                     .folder = xasprintf("%s/" REBUILD_STATE_DIRECTORY "/%" PRIu64 "-%s", site, stamp, key),
+                     .folder =
+                         xasprintf("%s/" REBUILD_STATE_DIRECTORY "/%" PRIu64 ".%06u-%s", site, stamp, ++made, key),
                      .stamp = stamp,
                      .is_pending = true,
                      .name = xstrdup(name),
@@ -47,28 +50,35 @@ static StrList list_folders(const char *site)
 static int latest_first(const void *a, const void *b)
 {
     const Journal *first = a, *second = b;
-    return first->stamp != second->stamp ? COMPARE(second->stamp, first->stamp) : strcmp(first->folder, second->folder);
+    return first->stamp != second->stamp ? COMPARE(second->stamp, first->stamp)
+                                         : strcmp(path_base(second->folder), path_base(first->folder));
+}
+
+bool journal_at(Journal *journal, const char *site, const char *folder)
+{
+    bool is_pending = has_file(folder, true);
+    if (!is_pending && !has_file(folder, false))
+        return false;
+    *journal = (Journal){.site = xstrdup(site),
+                         .folder = xstrdup(folder),
+                         .stamp = strtoull(path_base(folder), NULL, 10),
+                         .is_pending = is_pending};
+    return true;
 }
 
 void journals_find(const char *site, Journals *journals)
 {
     AUTO_STRLIST folders = list_folders(site);
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *folder = folders.items[i];
-        bool is_pending = has_file(folder, true);
-        if (is_pending || has_file(folder, false))
-            VECTOR_PUSH(journals, (Journal){.site = xstrdup(site),
-                                            .folder = xstrdup(folder),
-                                            .stamp = strtoull(path_base(folder), NULL, 10),
-                                            .is_pending = is_pending});
-    }
+    Journal journal;
+    for (size_t i = 0; i < folders.count; i++)
+        if (journal_at(&journal, site, folders.items[i]))
+            VECTOR_PUSH(journals, journal);
     VECTOR_SORT(journals, latest_first);
 }
 
-bool journal_is_for(const Journal *journal, const char *name)
+bool change_is_witness(const FileChange *change)
 {
-    const char *dash = strchr(path_base(journal->folder), '-');
-    return dash && distribution_names_equal(dash + 1, name);
+    return text_ends_with(change->path, ".dist-info/RECORD");
 }
 
 static char *copy_or_null(const json_t *text)
@@ -86,13 +96,11 @@ static bool read_changes(Journal *journal, const json_t *changes)
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const char *path;
         json_t *before, *after;
-        int is_witness;
-        if (json_unpack(json_array_get(changes, i), "{s:s,s:o,s:o,s:b}", "path", &path, "before", &before, "after",
-                        &after, "witness", &is_witness) != 0 ||
+        if (json_unpack(json_array_get(changes, i), "{s:s,s:o,s:o}", "path", &path, "before", &before, "after",
+                        &after) != 0 ||
             !is_digest_or_null(before) || !is_digest_or_null(after))
             return false;
-        VECTOR_PUSH(&journal->changes,
-                    (FileChange){xstrdup(path), copy_or_null(before), copy_or_null(after), is_witness, NULL});
+        VECTOR_PUSH(&journal->changes, (FileChange){xstrdup(path), copy_or_null(before), copy_or_null(after), NULL});
     }
     return journal->changes.count > 0;
 }
@@ -106,11 +114,15 @@ static bool parse(Journal *journal, const StrBuf *text, Error *error)
     json_int_t version = json_integer_value(json_object_get(document, "schema"));
     if (version > JOURNAL_VERSION)
         return error_set(error, ERROR_UNSUPPORTED, "a later fpcc wrote it, in format %" JSON_INTEGER_FORMAT, version);
-    journal->name = copy_or_null(json_object_get(document, "name"));
-    journal->version = copy_or_null(json_object_get(document, "version"));
-    return (version == JOURNAL_VERSION && journal->name && journal->version &&
-            read_changes(journal, json_object_get(document, "changes"))) ||
-           error_set(error, ERROR_MALFORMED, "damaged: it is not a journal of fpcc's");
+    const char *name, *its_version;
+    if (version != JOURNAL_VERSION || json_unpack(document, "{ss ss}", "name", &name, "version", &its_version) != 0 ||
+        !read_changes(journal, json_object_get(document, "changes")))
+        return error_set(error, ERROR_MALFORMED, "damaged: it is not a journal of fpcc's");
+    journal->name = xstrdup(name);
+    journal->version = xstrdup(its_version);
+    journal->prefix = copy_or_null(json_object_get(document, "prefix"));
+    journal->is_library = json_is_true(json_object_get(document, "library"));
+    return true;
 }
 
 bool journal_read(Journal *journal, Error *error)
@@ -126,10 +138,11 @@ bool journal_write(const Journal *journal, Error *error)
     json_t *changes = json_array();
     VECTOR_EACH (change, &journal->changes)
         json_array_append_new(changes, json_pack("{s:s,s:s?,s:s?,s:b}", "path", change->path, "before", change->before,
-                                                 "after", change->after, "witness", change->is_witness));
+                                                 "after", change->after, "witness", change_is_witness(change)));
     bool is_whole = json_array_size(changes) == journal->changes.count;
-    json_auto_t *document = json_pack("{s:i,s:s,s:s,s:o}", "schema", JOURNAL_VERSION, "name", journal->name, "version",
-                                      journal->version, "changes", changes);
+    json_auto_t *document =
+        json_pack("{s:i,s:s,s:s,s:s,s:b,s:o}", "schema", JOURNAL_VERSION, "name", journal->name, "version",
+                  journal->version, "prefix", journal->prefix, "library", journal->is_library, "changes", changes);
     AUTO_FREE char *text = is_whole ? json_dumps(document, JSON_INDENT(1)) : NULL;
     if (!text)
         return error_set(error, ERROR_UNSUPPORTED, "the name of one of its files is not UTF-8");
@@ -162,24 +175,17 @@ void journal_remove(const Journal *journal)
     tree_remove(journal->folder);
 }
 
-char *journal_staging_folder(const char *site)
-{
-    return path_join(site, REBUILD_STATE_DIRECTORY "/staging");
-}
-
 void journals_tidy(const char *site)
 {
-    AUTO_FREE char *staging = journal_staging_folder(site);
-    tree_remove(staging);
-    AUTO_STRLIST folders = list_folders(site);
+    AUTO_FREE char *state = path_join(site, REBUILD_STATE_DIRECTORY);
+    AUTO_STRLIST folders = directory_matches(state, "*");
     for (size_t i = 0; i < folders.count; i++)
         if (!has_file(folders.items[i], true) && !has_file(folders.items[i], false))
             tree_remove(folders.items[i]);
-    AUTO_FREE char *state = path_parent(staging);
     rmdir(state);
 }
 
-void file_changes_free(FileChanges *changes)
+static void file_changes_free(FileChanges *changes)
 {
     VECTOR_EACH (change, changes) {
         free(change->path);
@@ -196,6 +202,7 @@ void journal_free(Journal *journal)
     free(journal->folder);
     free(journal->name);
     free(journal->version);
+    free(journal->prefix);
     file_changes_free(&journal->changes);
     *journal = (Journal){0};
 }

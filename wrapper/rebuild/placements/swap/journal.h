@@ -11,11 +11,10 @@
 #include "base/vector.h"
 
 typedef struct {
-    char *path;      /* relative to the site directory, so that it holds in a copy of the environment; or absolute */
-    char *before;    /* its digest, or NULL if there was no such file */
-    char *after;     /* likewise */
-    bool is_witness; /* if this file is neither, something else has installed the distribution since */
-    char *source;    /* where the new file is; not stored */
+    char *path;   /* relative to the site directory, so that it holds in a copy of the environment; or absolute */
+    char *before; /* its digest, or NULL if there was no such file */
+    char *after;  /* likewise */
+    char *source; /* where the new file is; not stored */
 } FileChange;
 
 typedef VECTOR(FileChange) FileChanges;
@@ -26,6 +25,8 @@ typedef struct {
     uint64_t stamp; /* of the rebuild that it was part of */
     bool is_pending;
     char *name, *version; /* NULL until it is read */
+    char *prefix;         /* of the Python that it was made for, or NULL */
+    bool is_library;
     FileChanges changes;
 } Journal;
 
@@ -37,13 +38,16 @@ Journal journal_new(const char *site, uint64_t stamp, const char *name, const ch
 /* Adds those of one site directory, unread, and sorts them all: the latest first. */
 void journals_find(const char *site, Journals *journals);
 
-/* Needs no reading. */
-bool journal_is_for(const Journal *journal, const char *name);
+/* The one in that folder, unread. False if there is none. */
+bool journal_at(Journal *journal, const char *site, const char *folder);
 
 /* Errors name the file. */
 bool journal_read(Journal *journal, Error *error);
 bool journal_write(const Journal *journal, Error *error);
 bool journal_set_pending(Journal *journal, bool is_pending, Error *error);
+
+/* A RECORD: if it is not as the swap left it, something else has installed the distribution since. */
+bool change_is_witness(const FileChange *change);
 
 /* Where the original of a change is kept. */
 char *journal_original(const Journal *journal, const FileChange *change);
@@ -51,12 +55,8 @@ char *journal_original(const Journal *journal, const FileChange *change);
 /* Removes it and its originals. */
 void journal_remove(const Journal *journal);
 
-/* A folder for a new wheel's files, on the file system of the environment. Only its name is made. */
-char *journal_staging_folder(const char *site);
-
-/* Removes the staging folder, what a kill left of a swap that had not begun, and the state directory if empty. */
+/* Removes what a kill left of a swap that had not begun, and the state directory if empty. */
 void journals_tidy(const char *site);
 
-void file_changes_free(FileChanges *changes);
 void journal_free(Journal *journal);
 void journals_free(Journals *journals);

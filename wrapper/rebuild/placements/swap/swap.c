@@ -26,12 +26,11 @@ static bool keep_originals(const Journal *journal, Error *error)
     return directory_sync(journal->folder, error);
 }
 
-/* A new file is as private as the one that it replaces, and belongs to whoever owns that or the environment. */
-static bool take_after(const char *source, const char *path, const char *site, Error *error)
+/* A new file is as private as the one that it replaces, and belongs to whoever owns that. */
+static bool take_after(const char *source, const char *path, Error *error)
 {
     struct stat like;
-    bool replaces = stat(path, &like) == 0;
-    if ((replaces ? chmod(source, like.st_mode & 07777) : stat(site, &like)) != 0 ||
+    if (stat(path, &like) != 0 || chmod(source, like.st_mode & 07777) != 0 ||
         (geteuid() == 0 && chown(source, like.st_uid, like.st_gid) != 0 && errno != EINVAL && errno != EPERM))
         return error_from_errno(error, "cannot prepare %s", path);
     return true;
@@ -43,9 +42,7 @@ bool swap_apply(const Journal *journal, Error *error)
         return false;
     VECTOR_EACH (change, &journal->changes) {
         AUTO_FREE char *path = record_resolve(journal->site, change->path);
-        if (change->after
-                ? !take_after(change->source, path, journal->site, error) || !file_place(change->source, path, error)
-                : !file_discard(path, journal->site, error))
+        if (!take_after(change->source, path, error) || !file_place(change->source, path, error))
             return false;
     }
     return true;
@@ -60,8 +57,8 @@ static char *digest_now(const Journal *journal, const FileChange *change)
 bool swap_is_outdated(const Journal *journal)
 {
     VECTOR_EACH (change, &journal->changes) {
-        AUTO_FREE char *now = change->is_witness ? digest_now(journal, change) : NULL;
-        if (change->is_witness && !digests_equal(now, change->after) &&
+        AUTO_FREE char *now = change_is_witness(change) ? digest_now(journal, change) : NULL;
+        if (change_is_witness(change) && !digests_equal(now, change->after) &&
             !(journal->is_pending && digests_equal(now, change->before)))
             return true;
     }
@@ -103,11 +100,18 @@ static void discard_bytecode(const Journal *journal, const char *source)
     globfree(&found);
 }
 
-static bool revert_change(const Journal *journal, const FileChange *change, Error *error)
+static bool revert_change(const Journal *journal, const FileChange *change, StrList *changed, Error *error)
 {
     AUTO_FREE char *path = record_resolve(journal->site, change->path);
     AUTO_FREE char *original = journal_original(journal, change);
-    bool is_done = change->before && is_as_before(journal, change);
+    AUTO_FREE char *now = digest_now(journal, change);
+    bool is_done = change->before && digests_equal(now, change->before);
+    /* A journal may list bytecode that it removed, and that Python has made again since. */
+    if (!digests_equal(now, change->before) && !digests_equal(now, change->after) && !text_ends_with(path, ".pyc")) {
+        if (changed)
+            strlist_add(changed, change->path);
+        return true;
+    }
     if (!is_done && text_ends_with(path, ".py"))
         discard_bytecode(journal, path);
     if (!change->before)
@@ -121,12 +125,12 @@ static bool revert_change(const Journal *journal, const FileChange *change, Erro
            (rename(original, path) == 0 ? directory_sync(directory, error) : file_place(original, path, error));
 }
 
-bool swap_revert(Journal *journal, Error *error)
+bool swap_revert(Journal *journal, StrList *changed, Error *error)
 {
     if (!originals_are_whole(journal, error) || (!journal->is_pending && !journal_set_pending(journal, true, error)))
         return false;
     for (size_t i = journal->changes.count; i--;)
-        if (!revert_change(journal, &journal->changes.items[i], error))
+        if (!revert_change(journal, &journal->changes.items[i], changed, error))
             return false;
     journal_remove(journal);
     return true;
