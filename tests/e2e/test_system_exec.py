@@ -1,5 +1,6 @@
 """`fpcc exec` and the loader's hook, on overlays written here in their stored format."""
 
+# ruff: noqa: F811
 import json
 import os
 import re
@@ -9,8 +10,17 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import run, write
-from system_packages import SOURCES, is_rebuilt, mapped, start_waiting
+from harness import need, run, write
+from system_packages import (  # noqa: F401
+    SOURCES,
+    bare_python,
+    is_rebuilt,
+    keys,
+    mapped,
+    only_step,
+    start_waiting,
+    system,
+)
 
 
 def overlay():
@@ -57,6 +67,18 @@ def printed():
     return dict(line.split("=", 1) for line in under_exec("--print").stdout.splitlines())
 
 
+def seen(output):
+    """All that host.c can tell without reading its maps."""
+    return [line for line in output.splitlines() if not re.match(r"[0-9a-f]+-[0-9a-f]+ |variable (LD_AUDIT|_)=", line)]
+
+
+def unnoticed(*argv, **options):
+    """The output under `fpcc exec`, which must show nothing but maps that the output without does not."""
+    plain, done = run(*argv, **options), under_exec(*argv, **options)
+    assert (seen(done.stdout), done.stderr) == (seen(plain.stdout), plain.stderr)
+    return done.stdout
+
+
 def test_it_becomes_the_command():
     done = run("sh", "-c", "echo $$; exec fpcc exec sh -c 'echo $$; exit 7'", status=7)
     first, second = done.stdout.split()
@@ -80,10 +102,10 @@ def test_only_the_file_that_it_was_made_for_is_replaced_whatever_the_search_path
         assert is_rebuilt(under_exec(program).stdout, "libtiny") == replaced
 
 
-def test_a_copy_is_loaded_once_under_its_own_name_and_can_be_unloaded():
+def test_a_copy_is_loaded_once_and_can_be_unloaded():
     systems = library("system/libtiny.so.1")
     Path("system/libtiny.so").symlink_to(systems)
-    entry = add_entry("tiny", {systems: "library"})
+    add_entry("tiny", {systems: "library"})
     broken = library(
         "broken.so",
         "-Dtiny_extra=absent",
@@ -94,29 +116,162 @@ def test_a_copy_is_loaded_once_under_its_own_name_and_can_be_unloaded():
         write("undefined.c", "void absent(void); void call(void) { absent(); }"),
     )
     names = [broken, "libtiny.so.1", "-close", "libtiny.so", systems]
-    output = under_exec(host(), *names, env={"LD_LIBRARY_PATH": systems.parent}).stdout
+    output = unnoticed(host(), *names, env={"LD_LIBRARY_PATH": systems.parent})
     assert "undefined symbol: absent" in output
-    assert re.findall("^opened (.*)", output, re.M) == [f"{entry}/files{systems}"] * 3
     assert is_rebuilt(output, "libtiny")
 
 
-def test_a_module_still_finds_the_neighbour_that_was_not_rebuilt():
-    neighbour = library("system/libneighbour.so")
-    module = library("system/module.so", "-Wl,--no-as-needed,-rpath,$ORIGIN", neighbour)
-    add_entry("module", {module: "library"})
-    output = under_exec(host(), module).stdout
-    assert is_rebuilt(output, "module.so") and mapped(output, "libneighbour") == {neighbour}
+WAYS_TO_OPEN = {
+    "search": "libtiny.so.1",
+    "path": "{}/system/libtiny.so.1",
+    "relative": "./system/libtiny.so.1",
+    "link": "{}/link/libtiny.so.1",
+    "longer than the copy's": "system" + "/../system" * 60 + "/libtiny.so.1",
+    "namespace": "+libtiny.so.1",
+}
 
 
-def test_a_library_with_much_static_tls_still_loads():
-    code = '__thread char big[{}] __attribute__((tls_model("initial-exec"))); char get(void) {{ return big[1]; }}'
-    libraries = [library(f"libtls{size}.so", write("tls.c", code.format(size))) for size in (3000, 200000)]
-    add_entry("tiny", {libraries[0]: "library"})
-    program = host(*libraries, f"-Wl,-rpath,{Path.cwd()}")
-    output = under_exec(program).stdout
-    assert is_rebuilt(output, "libtls3000") and "comm host\n" in output
-    added = set(re.findall(r"^variable (\w+)", output, re.M)) - set(os.environ)
-    assert added == {"LD_AUDIT"}
+@pytest.mark.parametrize("name", WAYS_TO_OPEN.values(), ids=WAYS_TO_OPEN)
+def test_a_copy_goes_by_the_name_that_the_systems_file_would(name):
+    systems = library("system/libtiny.so.1")
+    Path("link").symlink_to("system")
+    add_entry("tiny", {systems: "library"})
+    name = name.format(Path.cwd())
+    output = unnoticed(host(), name, "-close", name, env={"LD_LIBRARY_PATH": systems.parent})
+    assert output.count("\ndladdr ") == 2 and is_rebuilt(output, "libtiny")
+
+
+def test_so_does_one_that_is_preloaded_or_needed_by_its_path_or_found_in_the_working_directory():
+    systems = library("libtiny.so.1", "-Wl,-soname," + str(Path("libtiny.so.1").resolve()))
+    add_entry("tiny", {systems: "library"})
+    assert is_rebuilt(unnoticed(host(), env={"LD_PRELOAD": systems}), "libtiny")
+    assert is_rebuilt(unnoticed(host(), "libtiny.so.1", env={"LD_LIBRARY_PATH": ":"}), "libtiny")
+    assert is_rebuilt(unnoticed(host(systems)), "libtiny")
+    assert str(overlay()) not in under_exec("ldd", "./host").stdout
+
+
+@pytest.mark.parametrize("tags", ["--enable-new-dtags", "--disable-new-dtags"])
+@pytest.mark.parametrize("name", ["module.so", "system/module.so"])
+def test_a_copys_origin_is_the_systems_directory(tags, name):
+    """libm is looked for there first, and the loader forgets a directory that it finds to be missing."""
+    neighbour, rebuilt = library("private/libneighbour.so"), library("private/librebuilt.so", version="2")
+    module = library(
+        "system/module.so", f"-Wl,--no-as-needed,{tags},-rpath,$ORIGIN/../private", "-lm", neighbour, rebuilt
+    )
+    add_entry("module", {module: "library", rebuilt: "library"})
+    output = unnoticed(host(), name, env={"LD_LIBRARY_PATH": module.parent})
+    assert is_rebuilt(output, "module.so") and is_rebuilt(output, "librebuilt")
+    assert mapped(output, "libneighbour") == {neighbour}
+
+
+def test_a_file_is_never_loaded_beside_its_copy():
+    systems = library("system/libtiny.so.1")
+    Path("system/alias.so").symlink_to(systems)
+    entry = add_entry("tiny", {systems: "library"})
+    program, unexpanded = host(), "$ORIGIN/system/alias.so"
+    assert is_rebuilt(unnoticed(program, systems, unexpanded), "libtiny")
+    assert len(mapped(unnoticed(program, unexpanded, systems), "libtiny")) == 1
+    with start_waiting("fpcc", "exec", program, systems, "-", "system/alias.so") as process:
+        shutil.rmtree(entry)
+        assert is_rebuilt(process.communicate("\n")[0], "libtiny")
+
+
+def test_a_rebuilt_program_finds_what_lies_around_the_systems():
+    neighbour, rebuilt = library("system/lib/libneighbour.so"), library("system/lib/librebuilt.so", version="2")
+    write("system/share/data", "")
+    write("system/bin/helper", "")
+    program = host("-lm", neighbour, rebuilt, "-Wl,-rpath,$ORIGIN/../lib", name="system/bin/host")
+    add_entry("host", {program: "program", rebuilt: "library"})
+    output = unnoticed(program, "@helper", "@../share/data", "@later", "$ORIGIN/../lib/libneighbour.so")
+    assert is_rebuilt(output, "host") and is_rebuilt(output, "librebuilt") and output.count("\nfound ") == 2
+    write("system/bin/later", "")
+    assert "found later" in unnoticed(program, "@later")
+
+
+@pytest.mark.usefixtures("bare_python")
+def test_removing_a_programs_entry_leaves_what_it_links_to():
+    data = write("system/share/data", "kept")
+    write("system/bin/helper", "")
+    add_entry("host", {host(name="system/bin/host"): "program"})
+    assert is_rebuilt(under_exec("system/bin/host").stdout, "host")
+    assert not any(overlay().is_relative_to(path.resolve()) for path in overlay().rglob("*"))
+    run("fpcc", "rebuild", "--undo", "--yes")
+    assert not any(overlay().glob("entries/*")) and data.read_text() == "kept" and Path("system/bin/helper").exists()
+
+
+def tls_library(name, size=8, alignment=8, linkage="static", model="initial-exec"):
+    code = f"{linkage} __thread char {name}[{size}] __attribute__((aligned({alignment})));\n"
+    source = write(f"{name}.c", code + f"char *get_{name}(void) {{ return {name}; }}")
+    return library(f"lib{name}.so", f"-ftls-model={model}", source)
+
+
+def user_of(name):
+    return write("user.c", f"extern __thread char {name}[]; char *use(void) {{ return {name}; }}")
+
+
+def needing(*inputs):
+    """A program that also starts with a library of which the overlay has a copy."""
+    systems = library("libtiny.so.1")
+    add_entry("tiny", {systems: "library"})
+    return host(systems, *inputs, f"-Wl,-rpath,{Path.cwd()}")
+
+
+STATIC_TLS = {
+    "its own": lambda: [tls_library("small", 3000), tls_library("large", 200000, 32)],
+    "the program's": lambda: [user_of("big"), tls_library("big", 65536, linkage="", model="global-dynamic")],
+    "another library's": lambda: [
+        tls_library("big", 65536, linkage="", model="global-dynamic"),
+        library("libuser.so", "-ftls-model=initial-exec", user_of("big")),
+    ],
+    "dynamic, however aligned": lambda: [tls_library("big", 65536, 4096, model="global-dynamic")],
+}
+
+
+@pytest.mark.parametrize("inputs", STATIC_TLS.values(), ids=STATIC_TLS)
+def test_a_program_with_much_tls_starts_on_the_copies(inputs):
+    late = tls_library("late", 1400)
+    output = unnoticed(needing(*inputs()), late)
+    assert is_rebuilt(output, "libtiny") and f"opened {late}" in output
+
+
+@pytest.mark.parametrize(("alignment", "replaced"), [(16, True), (256, False)])
+def test_a_restart_repeats_the_command_however_it_was_given(alignment, replaced, glibc):
+    program = needing(tls_library("big", 9000, alignment))
+    write("script", f"#!{program} -iconv\n").chmod(0o755)
+    write("nested", f"#!{Path('script').resolve()}\n").chmod(0o755)
+    Path("link").symlink_to(program)
+    loader = next(path for path, role in glibc.items() if role == "loader")
+    tunables = {"GLIBC_TUNABLES": "glibc.malloc.perturb=0:glibc.rtld.optional_static_tls=0x1000"}
+    for command in (
+        ["./link", "@two words"],
+        ["./script", "./script"],
+        ["./nested"],
+        [loader, "--argv0", "other", program],
+    ):
+        assert is_rebuilt(unnoticed(*command, env=tunables), "libtiny") == replaced
+    add_entry("host", {program: "program"}, stamp=2)
+    for command in (["./link", "@two words"], ["./script", "./script"]):
+        assert is_rebuilt(unnoticed(*command), "host") == replaced
+
+
+def test_a_program_that_must_go_without_keeps_the_users_audit_module():
+    program = needing(tls_library("aligned", alignment=256))
+    hook = printed()["LD_AUDIT"]
+    run("gcc", "-shared", "-fPIC", write("a.c", "unsigned la_version(unsigned v) { return v; }"), "-o", "own.so")
+    # Under the user's module alone it does not start either, so this ends as it would without fpcc.
+    done, plain = (run(program, env={"LD_AUDIT": modules}, status=None) for modules in (f"{hook}:./own.so", "./own.so"))
+    assert (done.returncode, done.stderr) == (plain.returncode, plain.stderr)
+
+
+def test_with_no_namespace_to_spare_the_overlay_is_left_out():
+    done = under_exec(needing(), env={"GLIBC_TUNABLES": "glibc.rtld.nns=16"})
+    assert not is_rebuilt(done.stdout, "libtiny") and "GLIBC_TUNABLES" in done.stderr
+
+
+def test_a_debugger_gets_the_files_whose_symbols_it_reads():
+    need("gdb")
+    output = under_exec("gdb", "-batch", "-nx", "-ex", "run", needing()).stdout
+    assert not is_rebuilt(output, "libtiny")
 
 
 @pytest.fixture
@@ -192,7 +347,7 @@ def test_damage_is_named_and_leaves_the_systems_files():
     assert str(later) in done.stderr and mapped(done.stdout, "libtiny") == {Path(f"{entry}/files{systems}")}
 
     variables, table = printed(), (overlay() / "table").read_bytes()
-    for damaged in (b"", table[:20] + b"\0", b"\1\0\0\0" + b"\xff" * 60 + b"\0", b"\2" + table[1:]):
+    for damaged in (b"", table[:20] + b"\0", table[:4] + b"\xff" * 90 + b"\0", b"\x7f" + table[1:]):
         (overlay() / "table").write_bytes(damaged)
         assert not is_rebuilt(run(program, env=variables).stdout, "libtiny")
     assert is_rebuilt(under_exec(program).stdout, "libtiny")
@@ -202,11 +357,89 @@ def test_damage_is_named_and_leaves_the_systems_files():
     assert "gone from the overlay" in under_exec(program).stderr
 
 
-def test_a_table_that_cannot_be_written_leaves_the_old_one():
-    def no_room():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))
+def flip_code(copy):
+    """In place, and with the size and the times as they were."""
+    before = copy.stat()
+    offset = int(re.search(r"\.text +PROGBITS +\w+ (\w+)", run("readelf", "-SW", copy).stdout)[1], 16)
+    with copy.open("r+b") as file:
+        byte = os.pread(file.fileno(), 1, offset)[0]
+        os.pwrite(file.fileno(), bytes([byte ^ 0x80]), offset)
+    os.utime(copy, ns=(before.st_atime_ns, before.st_mtime_ns))
 
+
+DAMAGE = {
+    "emptied": lambda copy: os.truncate(copy, 0),
+    "cut": lambda copy: os.truncate(copy, 4096),
+    "cut by a byte": lambda copy: os.truncate(copy, copy.stat().st_size - 1),
+    "flipped": flip_code,
+    "another library": lambda copy: library("other/libtiny.so.1", "-DWITHOUT_EXTRA").replace(copy),
+    "a directory": lambda copy: (copy.unlink(), copy.mkdir()),
+    "a pipe": lambda copy: (copy.unlink(), os.mkfifo(copy)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_copy_gives_way_to_the_systems_file(damage):
+    program, variables = needing(), printed()
+    damage(next(overlay().rglob("libtiny.so.1")))
+    assert not is_rebuilt(run(program, env=variables).stdout, "libtiny")
+    done = under_exec(program)
+    assert not is_rebuilt(done.stdout, "libtiny")
+    assert "it is damaged. To rebuild it: fpcc rebuild --system tiny" in done.stderr
+
+
+def test_a_copy_that_was_cut_before_it_was_sealed_gives_way_to_an_older_one():
+    program = needing()
+    newer = add_entry("tiny", {"libtiny.so.1": "library"}, stamp=2)
+    os.truncate(next(newer.rglob("libtiny.so.1")), 4096)
+    assert mapped(under_exec(program).stdout, "libtiny") == set(overlay().glob("entries/tiny-1/**/libtiny.so.1"))
+
+
+def test_copies_still_count_once_an_image_has_given_them_other_inodes_and_times():
+    program = needing()
+    add_entry("host", {program: "program"}, stamp=2)
+    variables = printed()
+    overlay().rename("layer")
+    shutil.copytree("layer", overlay(), symlinks=True, copy_function=shutil.copy)
+    output = run(program, env=variables).stdout
+    assert is_rebuilt(output, "libtiny") and is_rebuilt(output, "host")
+
+
+def test_a_damaged_program_or_loader_gives_way_too(glibc):
+    libc, entry = add_entry("glibc", glibc), add_entry("host", {"host": "program"}, stamp=2)
+    variables = printed()
+
+    def rebuilt(output):
+        return {name for name in ("host", "ld-linux", "libc.so") if is_rebuilt(output, name)}
+
+    (started,) = mapped(run("./host", env=variables).stdout, "host")
+    os.truncate(started, 4096)
+    assert rebuilt(run("./host", env=variables).stdout) == {"host", "libc.so"}
+    assert rebuilt(unnoticed("./host")) == {"host", "ld-linux", "libc.so"}
+
+    flip_code(next(libc.rglob("ld-linux*")))
+    assert rebuilt(run("./host", env=variables).stdout) == rebuilt(under_exec("./host").stdout) == {"host", "libc.so"}
+    flip_code(next(entry.glob("files/**/host")))
+    assert rebuilt(run("./host", env=variables).stdout) == {"libc.so"}
+    assert rebuilt(under_exec("--loader", "./host").stdout) == {"libc.so"}
+
+
+def no_room():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))
+
+
+def test_a_hook_that_is_cut_is_written_again_or_else_left_out():
+    program = needing()
+    under_exec(program)
+    os.truncate(overlay() / "fpcc-overlay.so", 4096)
+    done = under_exec(program, preexec_fn=no_room)
+    assert not is_rebuilt(done.stdout, "libtiny") and "leaving out the whole overlay" in done.stderr
+    assert not under_exec("--print", preexec_fn=no_room, status=2).stdout
+    assert is_rebuilt(unnoticed(program), "libtiny")
+
+
+def test_a_table_that_cannot_be_written_leaves_the_old_one():
     first, second = library("libfirst.so"), library("libsecond.so", version="2")
     add_entry("first", {first: "library"})
     program = host()
@@ -229,3 +462,38 @@ def test_a_home_with_a_space_is_printed_in_quotes(monkeypatch):
     add_entry("tiny", {systems: "library"})
     assert under_exec("--print").stdout == f'LD_AUDIT="{overlay()}/fpcc-overlay.so"\n'
     assert is_rebuilt(under_exec(host(), systems).stdout, "libtiny")
+
+
+def test_iconv_nss_and_openssl_load_their_plugins_from_copies(glibc):
+    script = (
+        "import ctypes, pwd, ssl\n"
+        "libc, crypto = ctypes.CDLL(None), ctypes.CDLL('libcrypto.so.3')\n"
+        "libc.__nss_configure_lookup(b'passwd', b'compat')\n"
+        "print(pwd.getpwuid(0), libc.iconv_open(b'UTF-8', b'EUC-JP') != -1)\n"
+        "print(crypto.OSSL_PROVIDER_load(None, b'legacy') != 0, open('/proc/self/maps').read(), sep='\\n')"
+    )
+    command = ["/usr/bin/python3", "-c", script]
+    output = run(*command).stdout
+    names = ["libcrypto", "legacy.so", "_ssl.", "libnss_compat"]
+    add_entry("glibc", glibc)
+    add_entry("plugins", {path: "library" for name in names for path in mapped(output, name)})
+    add_entry("python", {command[0]: "program"})
+    output = unnoticed(*command)
+    assert " True\nTrue\n" in output
+    assert all(is_rebuilt(output, name) for name in [*names, "EUC-JP", "libc.so", "python3", "ld-linux"])
+
+
+def test_the_hook_works_on_aarch64():
+    """Built and run as another machine would. The table is the same on both."""
+    need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    gcc, wrapper = "aarch64-linux-gnu-gcc", SOURCES.parents[2] / "wrapper"
+    Path("system").mkdir()
+    run(gcc, "-shared", "-fPIC", SOURCES / "tiny.c", "-o", "system/module.so")
+    run(gcc, SOURCES / "host.c", "-o", "host")
+    add_entry("module", {"system/module.so": "library"})
+    hook, sources = printed()["LD_AUDIT"], wrapper.glob("rebuild/placements/overlay/hook/*.c")
+    flags = ["-O2", "-D_GNU_SOURCE", "-ffreestanding", "-fno-stack-protector", "-nostdlib", "-Wl,-z,defs"]
+    run(gcc, "-shared", "-fPIC", *flags, f"-I{wrapper}", *sources, "-o", hook)
+    command = ["-L", "/usr/aarch64-linux-gnu", "./host", "system/module.so"]
+    plain, done = run("qemu-aarch64", *command), run("qemu-aarch64", "-E", f"LD_AUDIT={hook}", *command)
+    assert seen(done.stdout) == seen(plain.stdout) and is_rebuilt(done.stdout, "module.so")

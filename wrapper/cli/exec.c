@@ -108,6 +108,9 @@ static int run(int argc, char **argv)
         print_error("%s", launch.notes.items[i]);
     if (!launch.variable && !launch.notes.count && !options.quiet)
         print_error("the overlay is empty, so the system's own libraries are used; see fpcc rebuild --system");
+    /* A service that is set up with nothing would go without the overlay for good. */
+    if (options.print && launch.is_unusable)
+        return EXIT_TROUBLE;
     return options.print ? print_variable(launch.variable) : start(&options, &launch, argv + optind);
 }
 

@@ -1,12 +1,19 @@
 #include "rebuild/placements/overlay/launch.h"
 
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "rebuild/placements/overlay/hook/digest.h"
 #include "rebuild/placements/overlay/overlay.h"
 #include "rebuild/placements/overlay/publish.h"
+#include "rebuild/placements/overlay/seal.h"
+
+#define NAMESPACES_TUNABLE "glibc.rtld.nns="
+#define NAMESPACE_LIMIT 16
 
 const char *overlay_why_unused(const char *system_path)
 {
@@ -17,7 +24,8 @@ const char *overlay_why_unused(const char *system_path)
         return "The overlay has a rebuilt loader, but the kernel starts each program with the system's, and only a "
                "rebuilt program moves on from it. To start another on the overlay's: `fpcc exec --loader`.";
     return "The overlay has a rebuilt copy, but this process mapped the system's: it is setuid or has capabilities, "
-           "runs as another user, or was started without the LD_AUDIT that `fpcc exec` sets.";
+           "runs as another user or under a debugger, has thread-local storage that the loader cannot align under "
+           "LD_AUDIT, or was started without the LD_AUDIT that `fpcc exec` sets.";
 }
 
 static bool is_superseded(const OverlayEntries *entries, const OverlayEntry *entry)
@@ -28,13 +36,21 @@ static bool is_superseded(const OverlayEntries *entries, const OverlayEntry *ent
     return false;
 }
 
+static const char *why_left_out(const OverlayFile *file)
+{
+    if (access(file->copy, R_OK) != 0)
+        return "it is gone from the overlay";
+    return overlay_file_is_current(file) ? "it is damaged" : "the system's copy has changed since";
+}
+
 /* Says whether any of the entry is in use. */
 static bool add_notes(const OverlayEntries *entries, const OverlayEntry *entry, StrList *notes)
 {
     const OverlayFile *changed = NULL;
     size_t count = 0;
+    AUTO_FREE OverlaySeal *seals = seals_of_entry(entry);
     VECTOR_EACH (file, &entry->files) {
-        if (!overlay_file_is_current(file) || access(file->copy, R_OK) != 0) {
+        if (!overlay_file_is_current(file) || !seals[file - entry->files.items].stamp) {
             changed = changed ? changed : file;
             count++;
         }
@@ -45,9 +61,7 @@ static bool add_notes(const OverlayEntries *entries, const OverlayEntry *entry, 
         strlist_add_owned(notes, xasprintf("leaving out the rebuilt %s%s of %s %s: %s. To rebuild it: fpcc rebuild "
                                            "--system %s",
                                            path_base(changed->original), more, entry->name, entry->version,
-                                           access(changed->copy, R_OK) == 0 ? "the system's copy has changed since"
-                                                                            : "it is gone from the overlay",
-                                           again));
+                                           why_left_out(changed), again));
     }
     return count < entry->files.count;
 }
@@ -63,6 +77,26 @@ static char *audit_variable(const char *overlay, const char *audit_modules)
         if (!text_equal(path_base(modules.items[i]), OVERLAY_HOOK_NAME))
             strbuf_printf(&variable, ":%s", modules.items[i]);
     return strbuf_take(&variable);
+}
+
+/* What would have the loader complain, or stop, in every process. NULL if nothing. */
+static const char *obstacle(const char *overlay)
+{
+    struct statvfs mount;
+    if (statvfs(overlay, &mount) == 0 && mount.f_flag & ST_NOEXEC)
+        return "its file system is mounted noexec";
+    const char *tunables = env_value("GLIBC_TUNABLES");
+    const char *namespaces = tunables ? strstr(tunables, NAMESPACES_TUNABLE) : NULL;
+    if (namespaces && strtoul(namespaces + strlen(NAMESPACES_TUNABLE), NULL, 0) == NAMESPACE_LIMIT)
+        return "GLIBC_TUNABLES leaves the loader no namespace for an audit module";
+    return NULL;
+}
+
+static bool has_whole_hook(const char *overlay)
+{
+    AUTO_FREE char *path = path_join(overlay, OVERLAY_HOOK_NAME);
+    AUTO(file_unmap) ByteSpan hook = {0};
+    return file_map(path, &hook, NULL) && digest_of_elf(hook.data, hook.size);
 }
 
 bool overlay_prepare_launch(OverlayLaunch *launch, const char *audit_modules, Error *error)
@@ -84,11 +118,19 @@ bool overlay_prepare_launch(OverlayLaunch *launch, const char *audit_modules, Er
     if (!is_of_use)
         return true;
     /* This finishes what a kill cut short, and follows an upgrade of fpcc. A read-only home keeps what it has. */
-    AUTO_FREE char *hook = path_join(overlay, OVERLAY_HOOK_NAME);
-    if (!overlay_publish(overlay, &entries, error)) {
-        if (access(hook, R_OK) != 0)
-            return false;
-        strlist_add_owned(&launch->notes, xasprintf("the overlay may lack its latest entries: %s", error->message));
+    Error unpublished;
+    const char *why_not = obstacle(overlay);
+    if (!overlay_publish(overlay, &entries, &unpublished)) {
+        if (has_whole_hook(overlay))
+            strlist_add_owned(&launch->notes,
+                              xasprintf("the overlay may lack its latest entries: %s", unpublished.message));
+        else
+            why_not = unpublished.message;
+    }
+    if (why_not) {
+        strlist_add_owned(&launch->notes, xasprintf("leaving out the whole overlay: %s", why_not));
+        launch->is_unusable = true;
+        return true;
     }
     const OverlayFile *loader = overlay_current_loader(&entries);
     launch->loader = loader ? xstrdup(loader->copy) : NULL;

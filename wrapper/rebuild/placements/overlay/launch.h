@@ -6,9 +6,10 @@
 
 /* What it takes to start a program on the overlay. */
 typedef struct {
-    char *variable; /* NAME=VALUE; NULL if nothing in the overlay is current */
-    char *loader;   /* the overlay's own, or NULL */
-    StrList notes;  /* what is left out, and why */
+    char *variable;   /* NAME=VALUE; NULL if nothing in the overlay is current */
+    char *loader;     /* the overlay's own, or NULL */
+    bool is_unusable; /* it has current copies, but none can be used here */
+    StrList notes;    /* what is left out, and why */
 } OverlayLaunch;
 
 /* `audit_modules` is the user's own LD_AUDIT, or NULL. Free the launch even on failure. */

@@ -5,9 +5,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "rebuild/files.h"
-#include "rebuild/placements/overlay/linked.h"
+#include "rebuild/placements/overlay/mirror.h"
+#include "rebuild/placements/overlay/seal.h"
 
 /* Before this, the loader sent every call between libraries through its profiler whenever it had an audit module. */
 #define OLDEST_GLIBC "glibc 2.35"
@@ -40,31 +39,9 @@ const OverlayFile *overlay_current_loader(const OverlayEntries *entries)
 {
     VECTOR_EACH (entry, entries)
         VECTOR_EACH (file, &entry->files)
-            if (file->role == ROLE_LOADER && overlay_file_is_current(file))
+            if (file->role == ROLE_LOADER && overlay_file_is_current(file) && seal_is_intact(entry, file))
                 return file;
     return NULL;
-}
-
-/* NULL if it cannot be made, which leaves the program on the system's loader. */
-static char *program_on_loader(const OverlayEntry *entry, const OverlayFile *program, const OverlayFile *loader)
-{
-    /* Named by the loader's entry, and under the same last folders, by which a program's file is recognised. */
-    AUTO_FREE char *loaders_entry = xstrndup(loader->copy, strlen(loader->copy) - strlen(loader->original));
-    *strrchr(loaders_entry, '/') = '\0';
-    AUTO_FREE char *copy =
-        xasprintf("%s/on-%s" OVERLAY_FILES "%s", entry->directory, path_base(loaders_entry), program->original);
-    AUTO_FREE char *parent = path_parent(copy);
-    bool exists = path_is_executable(copy) || (directories_make_alike(parent, NULL) &&
-                                               linked_copy_with_loader(program->copy, loader->copy, copy, NULL));
-    return exists ? STEAL(copy) : NULL;
-}
-
-static uint32_t add_path(StrBuf *paths, size_t start, const char *path)
-{
-    size_t offset = start + paths->length;
-    if (path)
-        strbuf_add_bytes(paths, path, strlen(path) + 1);
-    return path ? (uint32_t)offset : 0;
 }
 
 static void decode_build_id(const char *text, uint8_t *bytes)
@@ -73,30 +50,74 @@ static void decode_build_id(const char *text, uint8_t *bytes)
         bytes[i] = (uint8_t)strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
 }
 
+typedef struct {
+    VECTOR(OverlayRow) rows; /* so far with offsets into `paths`, and 1 for any loader */
+    StrBuf paths;
+    const OverlayFile *loader;
+    uint32_t loaders_row;
+} TableDraft;
+
+static uint32_t add_path(TableDraft *draft, const char *path)
+{
+    size_t offset = draft->paths.length;
+    strbuf_add_bytes(&draft->paths, path, strlen(path) + 1);
+    return (uint32_t)offset;
+}
+
+static void add_row(TableDraft *draft, const OverlayFile *file, const char *copy, OverlaySeal seal, bool on_own_loader)
+{
+    OverlayRow row = {.seal = seal, .role = file->role, .loader = on_own_loader};
+    decode_build_id(file->build_id, row.build_id);
+    row.original = add_path(draft, file->original);
+    row.copy = add_path(draft, copy);
+    VECTOR_PUSH(&draft->rows, row);
+}
+
+static void add_program(TableDraft *draft, const OverlayEntry *entry, const OverlayFile *program, bool on_own_loader)
+{
+    OverlaySeal seal;
+    AUTO_FREE char *copy = mirror_program(entry, program, on_own_loader ? draft->loader->copy : NULL, &seal);
+    if (copy)
+        add_row(draft, program, copy, seal, on_own_loader);
+}
+
+static void add_entry(TableDraft *draft, const OverlayEntry *entry)
+{
+    AUTO_FREE OverlaySeal *seals = seals_of_entry(entry);
+    VECTOR_EACH (file, &entry->files) {
+        OverlaySeal seal = seals[file - entry->files.items];
+        if (file->role == ROLE_PROGRAM && seal.stamp) {
+            if (draft->loader)
+                add_program(draft, entry, file, true);
+            add_program(draft, entry, file, false);
+        } else if (seal.stamp || file->role == ROLE_LOADER) {
+            /* Even a damaged loader's row says which loader the entry's libc goes with. */
+            add_row(draft, file, file->copy, seal, false);
+        }
+        if (file == draft->loader)
+            draft->loaders_row = (uint32_t)draft->rows.count;
+    }
+}
+
 /* The hook takes the first row that fits, so a newer entry hides an older one. */
 static StrBuf make_table(const OverlayEntries *entries)
 {
-    OverlayTable head = {.version = OVERLAY_TABLE_VERSION};
+    TableDraft draft = {.loader = overlay_current_loader(entries)};
     VECTOR_EACH (entry, entries)
-        head.row_count += (uint32_t)entry->files.count;
-    size_t start = sizeof head + head.row_count * sizeof(OverlayRow);
-    const OverlayFile *loader = overlay_current_loader(entries);
+        add_entry(&draft, entry);
+    OverlayTable head = {.version = OVERLAY_TABLE_VERSION, .row_count = (uint32_t)draft.rows.count};
+    uint32_t start = (uint32_t)(sizeof head + head.row_count * sizeof(OverlayRow));
     StrBuf table = {0};
-    AUTO_STRBUF paths = {0};
     strbuf_add_bytes(&table, &head, sizeof head);
-    VECTOR_EACH (entry, entries) {
-        VECTOR_EACH (file, &entry->files) {
-            AUTO_FREE char *on_own =
-                loader && file->role == ROLE_PROGRAM ? program_on_loader(entry, file, loader) : NULL;
-            OverlayRow row = {.role = file->role};
-            decode_build_id(file->build_id, row.build_id);
-            row.original = add_path(&paths, start, file->original);
-            row.copy = add_path(&paths, start, file->copy);
-            row.on_own_loader = add_path(&paths, start, on_own);
-            strbuf_add_bytes(&table, &row, sizeof row);
-        }
+    VECTOR_EACH (row, &draft.rows) {
+        row->original += start;
+        row->copy += start;
+        row->loader = row->loader ? draft.loaders_row : 0;
+        strbuf_add_bytes(&table, row, sizeof *row);
     }
-    strbuf_add_bytes(&table, strbuf_text(&paths), paths.length + 1);
+    strbuf_add_bytes(&table, strbuf_text(&draft.paths), draft.paths.length + 1);
+    vector_free(&draft.rows);
+    strbuf_free(&draft.paths);
     return table;
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -35,10 +36,36 @@ static inline long bare_open(const char *path)
     return KERNEL_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-static inline bool bare_can_open(const char *path)
+static inline bool bare_stat(const char *path, struct stat *status)
+{
+    return KERNEL_CALL(SYS_newfstatat, AT_FDCWD, path, status, 0) == 0;
+}
+
+/* Zeroed, and never freed. NULL if there is none. */
+static inline void *bare_allocate(size_t size)
+{
+    long memory = KERNEL_CALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    return memory < 0 ? NULL : (void *)memory;
+}
+
+/* All of a file, or NULL. */
+static inline const void *bare_map(long fd, size_t size)
+{
+    long memory = KERNEL_CALL(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, fd);
+    return memory < 0 ? NULL : (const void *)memory;
+}
+
+/* Reads until `size` bytes or the end, and returns how many. */
+static inline size_t bare_read(const char *path, char *bytes, size_t size)
 {
     long fd = bare_open(path);
-    return fd >= 0 && KERNEL_CALL(SYS_close, fd) == 0;
+    if (fd < 0)
+        return 0;
+    size_t length = 0;
+    for (long got; length < size && (got = KERNEL_CALL(SYS_read, fd, bytes + length, size - length)) > 0;)
+        length += got;
+    KERNEL_CALL(SYS_close, fd);
+    return length;
 }
 
 static inline size_t bare_length(const char *text)
@@ -75,9 +102,19 @@ static inline bool bare_equal(const char *a, const char *b)
 
 static inline const char *bare_base(const char *path)
 {
-    for (const char *after; (after = bare_find(path, "/"));)
-        path = after;
-    return path;
+    const char *base = path;
+    while (*path)
+        if (*path++ == '/')
+            base = path;
+    return base;
+}
+
+/* What follows the first `separator`, or the text's end. */
+static inline const char *bare_next(const char *text, char separator)
+{
+    while (*text && *text++ != separator)
+        continue;
+    return text;
 }
 
 /* Returns the new end, where it has put a NUL. */

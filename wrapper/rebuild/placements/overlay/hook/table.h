@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)) && __has_include(<gnu/libc-version.h>)
 #define OVERLAY_HOOK_RUNS_HERE 1
 #else
 #define OVERLAY_HOOK_RUNS_HERE 0
@@ -15,18 +15,27 @@
 #define OVERLAY_ENTRIES "entries"
 #define OVERLAY_FILES "/files"
 
-#define OVERLAY_TABLE_VERSION 1
+/* A program is started as ENTRY/run-NAME/files/PATH-OF-THE-ORIGINAL. */
+#define OVERLAY_RUN "/run-"
+
+#define OVERLAY_TABLE_VERSION 2
 #define OVERLAY_ID_BYTES 32
 
 typedef enum { ROLE_LIBRARY, ROLE_PROGRAM, ROLE_LIBC_PART, ROLE_LOADER } OverlayRole;
 
+/* How a copy is known to be intact: by its stamp, or failing that by its digest. See digest.h. */
+typedef struct {
+    uint64_t digest, stamp;
+} OverlaySeal;
+
 /* Paths are offsets from the start of the table. */
 typedef struct {
     uint8_t build_id[OVERLAY_ID_BYTES]; /* of the original, cut or padded with zeros */
+    OverlaySeal seal;                   /* blank if the copy is damaged or gone */
     uint32_t role;
     uint32_t original;
     uint32_t copy;
-    uint32_t on_own_loader; /* a copy of a program that names the overlay's loader, or 0 */
+    uint32_t loader; /* for a program that names the overlay's loader, the number of that one's row from 1; else 0 */
 } OverlayRow;
 
 /* The paths follow the rows, and the last byte is 0. */
