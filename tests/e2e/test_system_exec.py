@@ -388,6 +388,20 @@ def test_a_damaged_copy_gives_way_to_the_systems_file(damage):
     assert "it is damaged. To rebuild it: fpcc rebuild --system tiny" in done.stderr
 
 
+@pytest.mark.usefixtures("bare_python")
+def test_the_rebuild_that_is_advised_mends_a_damaged_copy(system):
+    system.install(system.tiny())
+    system.publish("stable", system.tiny())
+    only_step("tiny")
+    app = system.app()
+    (copy,) = mapped(under_exec(app).stdout, "libtiny")
+    built = copy.read_bytes()
+    flip_code(copy)
+    assert only_step("tiny")["status"] == "installed"
+    done = under_exec(app)
+    assert [path.read_bytes() for path in mapped(done.stdout, "libtiny")] == [built] and not done.stderr
+
+
 def test_a_copy_that_was_cut_before_it_was_sealed_gives_way_to_an_older_one():
     program = needing()
     newer = add_entry("tiny", {"libtiny.so.1": "library"}, stamp=2)

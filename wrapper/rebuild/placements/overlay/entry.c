@@ -112,6 +112,14 @@ static bool write_manifest(const OverlayEntry *entry, const char *directory, Err
     return file_replace(path, text, strlen(text), error) || error_prefix(error, "cannot write %s", path);
 }
 
+/* Damage to a copy must not reach the kept build, from which it would be made again. */
+static bool give_own_inode(const char *path, Error *error)
+{
+    AUTO(file_unmap) ByteSpan bytes = {0};
+    return (file_map(path, &bytes, error) && file_replace(path, bytes.data, bytes.size, error)) ||
+           error_prefix(error, "cannot write %s", path);
+}
+
 bool overlay_entry_store(const char *overlay, const OverlayEntry *entry, Error *error)
 {
     AUTO(tree_remove_pointee) char *draft = path_join(overlay, DRAFT);
@@ -120,7 +128,7 @@ bool overlay_entry_store(const char *overlay, const OverlayEntry *entry, Error *
         return false;
     VECTOR_EACH (file, &entry->files) {
         AUTO_FREE char *copy = xasprintf("%s" OVERLAY_FILES "%s", draft, file->original);
-        if (!file_place(file->copy, copy, error))
+        if (!file_place(file->copy, copy, error) || !give_own_inode(copy, error))
             return false;
     }
     /* One rebuild can come to a package twice, when a later sample blames another of its files. */

@@ -9,6 +9,7 @@
 #include "base/private.h"
 #include "base/text.h"
 #include "rebuild/placements/overlay/publish.h"
+#include "rebuild/placements/overlay/seal.h"
 
 bool overlay_holds_file(const char *mapped_path)
 {
@@ -36,7 +37,7 @@ const OverlayFile *overlay_current_copy(const OverlayEntries *entries, const cha
     VECTOR_EACH (entry, entries)
         VECTOR_EACH (file, &entry->files)
             if (real && text_equal(file->original, real) && overlay_file_is_current(file) &&
-                access(file->copy, R_OK) == 0)
+                seal_is_intact(entry, file))
                 return file;
     return NULL;
 }
