@@ -1,7 +1,9 @@
 /* The program that stands in for a compiler. Its name and first argument say which, or name a subcommand. */
 #include <elf.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/process.h"
@@ -9,6 +11,7 @@
 #include "base/words.h"
 #include "buildlog/run_context.h"
 #include "compile.h"
+#include "conda.h"
 #include "config/keys.h"
 #include "configure.h"
 #include "go.h"
@@ -42,6 +45,8 @@ static bool choose_for_link(Compiler *compiler, const Config *config, const char
 /* Finds the real compiler, and moves `arguments` past the words that named it. */
 static bool choose_compiler(Compiler *compiler, const Config *config, const char *name, char ***arguments, Error *error)
 {
+    if (text_equal(name, DISPLACED_OPTION))
+        return compiler_behind_name(compiler, *(*arguments)++, error);
     Language language = compiler_name_language(name);
     if (language)
         return choose_for_link(compiler, config, name, language) || compiler_behind_name(compiler, name, error);
@@ -82,7 +87,7 @@ static int stand_in(const char *name, char **arguments)
         return status_of_exit(EXIT_NO_COMPILER);
     }
     AUTO_JOB job = {.config = &config, .compiler = &compiler};
-    if (!disabled && !compiler_name_language(name) && compiler.language <= LANGUAGE_C)
+    if (!disabled && !compiler_name_language(name) && !text_equal(name, DISPLACED_OPTION) && compiler.language <= LANGUAGE_C)
         job.note = reach_other_languages();
     if (job.note)
         say_urgently("reach", job.note);
@@ -108,22 +113,46 @@ static bool addresses_cache(char *const *arguments)
            compiler_word_count(arguments) == 1;
 }
 
+static int exit_status(int status)
+{
+    replay_end();
+    if (WIFSIGNALED(status))
+        process_exit_like(status);
+    return WEXITSTATUS(status);
+}
+
+/*
+ * The script in a compiler's place is started twice: by the build, and by the shim, which takes it for the compiler.
+ * The `real` one then gets that place as its name, so it chooses its language, target and paths as ever.
+ */
+static int stand_in_for_displaced(const char *real, char **command)
+{
+    bool is_rust = text_starts_with(path_base(real), ".rustc.");
+    if (env_value(is_rust ? BELOW_RUSTC_SHIM_VARIABLE : CALLERS_VARIABLE)) {
+        execv(real, command);
+        say_error("cannot run %s: %s", real, strerror(errno));
+        return EXIT_NO_COMPILER;
+    }
+    if (is_rust)
+        rust_main(command - 1);
+    return exit_status(stand_in(DISPLACED_OPTION, command));
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
         return EXIT_NO_COMPILER;
+    if (argc > 3 && text_equal(argv[1], DISPLACED_OPTION))
+        return stand_in_for_displaced(argv[2], argv + 3);
     if (rust_is_called(argv))
         rust_main(argv);
     const char *name = path_base(argv[0]);
+    conda_enter_if_called(name, argv + 1);
     if (argc > 1 && !compiler_name_language(name) && shim_name_language(name) <= LANGUAGE_C) {
         if (is_subcommand(argv[1]) || is_mistyped_subcommand(argv + 1))
             return tool_exec(argv);
         if (addresses_cache(argv + 1))
             launch_in_place(argv + 1);
     }
-    int status = stand_in(name, argv + 1);
-    replay_end();
-    if (WIFSIGNALED(status))
-        process_exit_like(status);
-    return WEXITSTATUS(status);
+    return exit_status(stand_in(name, argv + 1));
 }

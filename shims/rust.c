@@ -17,9 +17,6 @@
 #include "rust_compile.h"
 #include "say.h"
 
-/* Set for what the shim starts, so that a shim further down knows that the work has been done. */
-#define BELOW_SHIM_VARIABLE "FPCC_BELOW_RUSTC_SHIM"
-
 enum { EXIT_BAD_SETTINGS = 2, EXIT_NO_COMPILER = 127 };
 
 static bool is_rustc(const char *word)
@@ -109,13 +106,13 @@ static int answer_version(const Config *config, const StrList *command)
 static int stand_in(char **argv)
 {
     run_context_adopt();
-    bool below_shim = env_value(BELOW_SHIM_VARIABLE);
+    bool below_shim = env_value(BELOW_RUSTC_SHIM_VARIABLE);
     AUTO_STRLIST command = {0};
     char **arguments = add_programs(&command, argv, below_shim);
     if (!arguments)
         return status_of_exit(EXIT_NO_COMPILER);
     strlist_add_argv(&command, arguments);
-    setenv(BELOW_SHIM_VARIABLE, "1", true);
+    setenv(BELOW_RUSTC_SHIM_VARIABLE, "1", true);
     if (below_shim || env_is_on("FPCC_DISABLE"))
         launch_in_place(command.items);
 

@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+/* Set for what the shim starts, so that a shim further down knows that the work has been done. */
+#define BELOW_RUSTC_SHIM_VARIABLE "FPCC_BELOW_RUSTC_SHIM"
+
 /* Whether the shim's own `argv` is one of those forms. Makes no system call. */
 bool rust_is_called(char *const *argv);
 

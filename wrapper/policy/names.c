@@ -92,6 +92,11 @@ Language compiler_name_language(const char *name)
     return driver_in(name).language;
 }
 
+bool is_compiler_name(const char *name)
+{
+    return compiler_name_language(name) != LANGUAGE_NONE || text_equal(name, "rustc");
+}
+
 Language shim_name_language(const char *name)
 {
     static const char *const names[] = {NULL, "fpcc", "fpc++", "fpfortran"};

@@ -11,6 +11,9 @@ const char *language_name(Language language);
 /* The language of a compiler's base name, such as "cc" or "aarch64-linux-gnu-g++-12"; none for any other program. */
 Language compiler_name_language(const char *name);
 
+/* Whether the shim stands in for a program of this name. */
+bool is_compiler_name(const char *name);
+
 /* The language of "fpcc", "fpc++" and "fpfortran"; none for any other name. */
 Language shim_name_language(const char *name);
 

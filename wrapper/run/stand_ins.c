@@ -25,12 +25,7 @@ static const char *const COMPANIONS[] = {"addr2line", "ar",      "as",   "clang-
 static const char *const SURROUNDINGS[] = {"include/c++", "include/*/c++", "lib*/clang*", "lib*/gcc",
                                            "sysroot",     "*/sysroot",     "bin/*.cfg"};
 
-bool is_compiler_name(const char *name)
-{
-    return compiler_name_language(name) != LANGUAGE_NONE || text_equal(name, "rustc");
-}
-
-static char *find_shim(Error *error)
+char *stand_in_shim(Error *error)
 {
     AUTO_FREE char *self = path_of_self();
     AUTO_FREE char *folder = self ? path_parent(self) : NULL;
@@ -114,7 +109,7 @@ static bool add_directory(StrList *directories, char *directory)
 
 bool stand_ins_for_path(const Environment *environment, StrList *directories, Error *error)
 {
-    AUTO_FREE char *shim = find_shim(error);
+    AUTO_FREE char *shim = stand_in_shim(error);
     if (!shim)
         return false;
     AUTO_STRLIST folders = {0};
@@ -183,7 +178,7 @@ static char *script_for(const char *shim, const StrList *command)
 
 char *stand_in_for_words(const Environment *environment, const StrList *words, Error *error)
 {
-    AUTO_FREE char *shim = find_shim(error);
+    AUTO_FREE char *shim = stand_in_shim(error);
     if (!shim)
         return NULL;
     AUTO_STRLIST command = {0};
@@ -202,7 +197,7 @@ char *stand_in_for_words(const Environment *environment, const StrList *words, E
 
 char *stand_in_for_cargo(const Environment *environment, Error *error)
 {
-    AUTO_FREE char *shim = find_shim(error);
+    AUTO_FREE char *shim = stand_in_shim(error);
     if (!shim)
         return NULL;
     AUTO_STORE_ENTRIES link = {0};

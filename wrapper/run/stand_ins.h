@@ -4,8 +4,8 @@
 #include "base/environment.h"
 #include "base/error.h"
 
-/* Whether the shim stands in for a program of this name. */
-bool is_compiler_name(const char *name);
+/* The shim that belongs to this fpcc. */
+char *stand_in_shim(Error *error);
 
 /*
  * Adds the directories that go first on PATH. The last has a link to the shim for each compiler name on PATH, and for

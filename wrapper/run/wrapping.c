@@ -6,6 +6,7 @@
 #include "config/stamp.h"
 #include "run/caches.h"
 #include "run/compilers.h"
+#include "run/conda.h"
 #include "run/stand_ins.h"
 #include "run/target_python.h"
 
@@ -32,6 +33,7 @@ bool wrapping_prepare(Wrapping *wrapping, const Environment *environment, const 
 {
     *wrapping = (Wrapping){0};
     if (!stand_ins_for_path(environment, &wrapping->directories, error) ||
+        !conda_entrance(environment, &wrapping->directories, error) ||
         !compilers_redirect(environment, &wrapping->variables, error))
         return false;
     compilers_note_bypasses(environment, command, &wrapping->notes);
