@@ -29,7 +29,8 @@ static bool is_real_compiler(const char *path)
     return fd >= 0 && read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0 && !file_is_shim(path);
 }
 
-/* It stays in its directory, from which it finds its sysroot. Being a hard link into conda's cache, it is only renamed. */
+/* It stays in its directory, from which it finds its sysroot. Being a hard link into conda's cache, it is only renamed.
+ */
 static bool displace(const char *bin, const char *name, const char *shim, Error *error)
 {
     AUTO_FREE char *place = path_join(bin, name);

@@ -87,7 +87,8 @@ static int stand_in(const char *name, char **arguments)
         return status_of_exit(EXIT_NO_COMPILER);
     }
     AUTO_JOB job = {.config = &config, .compiler = &compiler};
-    if (!disabled && !compiler_name_language(name) && !text_equal(name, DISPLACED_OPTION) && compiler.language <= LANGUAGE_C)
+    bool has_own_name = !compiler_name_language(name) && !text_equal(name, DISPLACED_OPTION);
+    if (!disabled && has_own_name && compiler.language <= LANGUAGE_C)
         job.note = reach_other_languages();
     if (job.note)
         say_urgently("reach", job.note);

@@ -15,6 +15,10 @@
     "NAME."
 #define UP_TO_DATE_ADVICE "If the targets were up to date, clean them first"
 #define BY_PATH_ADVICE "If the build calls a compiler by its path, give it `fpcc` as CC and `fpc++` as CXX."
+#define CONDA_ADVICE                                                                                                   \
+    "If the recipe compiles something, it may keep fpcc out, as by merging its build and host environments. Start "    \
+    "its "                                                                                                             \
+    "build script with: eval \"$(fpcc env)\""
 
 typedef struct {
     const char *glob;
@@ -39,6 +43,8 @@ static const ToolAdvice RESETTERS[] = {
     {"debuild", "debuild resets PATH and the environment. Add, before its other options: --prepend-path \"$(fpcc env "
                 "--path)\" -e 'FPCC_*'"},
     {"sudo", "sudo resets PATH and the environment. Put it first: sudo fpcc run ..."},
+    {"conda-build", CONDA_ADVICE},
+    {"rattler-build", CONDA_ADVICE},
 };
 
 /* A file in which a build system records the path of the compiler that it found. */

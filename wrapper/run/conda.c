@@ -10,8 +10,8 @@
 #define DEPTH_LIMIT 64
 
 /*
- * Only PATH gets through to the build script, but other builds must not find a bash of ours there, and record it. So the
- * link goes by way of the caller's own directory: anywhere but next to the builder's environment, it dangles.
+ * Only PATH gets through to the build script, but other builds must not find a bash of ours there, and record it. So
+ * the link goes by way of the caller's own directory: anywhere but next to the builder's environment, it dangles.
  */
 static char *link_target(const char *landmark, const char *shim)
 {

@@ -1,6 +1,7 @@
 #include "run/result.h"
 
 #include "base/child.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "check/scan.h"
 #include "run/advice.h"
@@ -44,7 +45,10 @@ static void add_python(RunResult *result, const char *sysconfig, const Wrapping 
 static void add_pythons(RunResult *result, const Wrapping *wrapping)
 {
     const StrList *used = &result->summary.python_includes;
+    /* As with conda's builders, which install a Python for the build and then remove it. */
+    bool is_gone = used->count > 0;
     for (size_t i = 0; i < used->count; i++) {
+        is_gone &= !path_is_directory(used->items[i]);
         AUTO_FREE char *sysconfig = sysconfig_for_include(used->items[i]);
         if (sysconfig)
             add_python(result, sysconfig, wrapping);
@@ -54,7 +58,7 @@ static void add_pythons(RunResult *result, const Wrapping *wrapping)
     /* A command like `make` may have run an installer that found all it wanted in its cache. */
     if (result->uses_python || !result->summary.compiles)
         strlist_add_all(&result->summary.notes, &wrapping->python_notes);
-    if (!result->pythons.count && wrapping->has_python && *wrapping->python.sysconfigdata)
+    if (!result->pythons.count && !is_gone && wrapping->has_python && *wrapping->python.sysconfigdata)
         add_python(result, wrapping->python.sysconfigdata, wrapping);
 }
 
