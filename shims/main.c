@@ -128,8 +128,10 @@ static int exit_status(int status)
  */
 static int stand_in_for_displaced(const char *real, char **command)
 {
-    bool is_rust = text_starts_with(path_base(real), ".rustc.");
-    if (env_value(is_rust ? BELOW_RUSTC_SHIM_VARIABLE : CALLERS_VARIABLE)) {
+    const char *name = path_base(command[0]);
+    bool is_rust = text_equal(name, "rustc");
+    /* Some links to a compiler make it another tool, such as clang-cpp. */
+    if (!is_compiler_name(name) || env_value(is_rust ? BELOW_RUSTC_SHIM_VARIABLE : CALLERS_VARIABLE)) {
         execv(real, command);
         say_error("cannot run %s: %s", real, strerror(errno));
         return EXIT_NO_COMPILER;

@@ -17,7 +17,7 @@ BIN = TOOLS / "conda-build" / "bin"
 SUBDIR = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
 HOST = f"{platform.machine()}-conda-linux-gnu"
 DRIVERS = {f"{HOST}-gcc": "gcc", f"{HOST}-c++": "g++", f"{HOST}-gfortran": "gfortran", "clang-19": "clang-19"}
-LINKS = {f"{HOST}-cc": f"{HOST}-gcc", "clang++": "clang-19"}
+LINKS = {f"{HOST}-cc": f"{HOST}-gcc", "clang++": "clang-19", "clang-cpp": "clang-19"}
 
 # conda-forge's scripts give some compilers by name and others by path.
 ACTIVATION = f"""
@@ -41,6 +41,7 @@ cp target/release/small $PREFIX/bin
     $CC -print-search-dirs
     $FC -v
     clang++ -### d.o
+    clang-cpp $CFLAGS -P a.c
 } 2>&1 | sed "s|${SRC_DIR%/work}|BUILD|g; s|$PREFIX|PREFIX|g" > $PREFIX/share/recorded
 """
 RECIPE = """
