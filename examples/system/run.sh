@@ -15,4 +15,4 @@ cd "$work"
 export XDG_DATA_HOME=$PWD/data
 rm -rf data
 
-exec /usr/bin/python3 "$here/claims.py"
+PYTHONPATH=$here/.. exec /usr/bin/python3 -B "$here/claims.py"

@@ -23,7 +23,7 @@ static void assert_location(const char *json, OriginKind kind, const char *locat
 
 static void assert_recipe(const Package *package, const char *expected)
 {
-    AUTO_FREE char *command = command_line_for_package(package);
+    AUTO_FREE char *command = command_line_for_package(package, NULL);
     assert_non_null(command);
     assert_string_equal(command, expected);
 }
@@ -51,7 +51,7 @@ TEST(what_another_manages_or_may_be_a_strangers_has_advice_but_no_recipe)
     packages[5].sources_are_gone = true;
     packages[6].python = NULL;
     for (size_t i = 0; i < COUNT_OF(packages); i++) {
-        AUTO_REMEDY remedy = remedy_for(&packages[i], false, CAUSE_FLAGS);
+        AUTO_REMEDY remedy = remedy_for(&packages[i], NULL, CAUSE_FLAGS);
         assert_null(remedy.command);
         assert_true(text_ends_with(remedy.advice, "."));
     }
@@ -61,25 +61,33 @@ TEST(every_kind_and_cause_has_advice)
 {
     for (PackageKind kind = 0; kind < PACKAGE_KIND_COUNT; kind++)
         for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-            assert_non_null(remedy_for(&(Package){.kind = kind}, false, cause).advice);
+            assert_non_null(remedy_for(&(Package){.kind = kind}, NULL, cause).advice);
     for (Prebuilt library = 0; library < PREBUILT_COUNT; library++) {
         const char *name = prebuilt_name(library);
         assert_non_null(strstr(remedy_for_prebuilt(library).advice, name ? name : "static library"));
     }
 }
 
+TEST(every_obstacle_has_a_word_of_its_own)
+{
+    AUTO_STRLIST words = {0};
+    for (Obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLE_COUNT; obstacle++)
+        assert_true(strlist_add_unique(&words, obstacle_name(obstacle)));
+}
+
 TEST(an_unnamed_static_library_may_be_the_distributions_own)
 {
     Package a = installed("a", "1");
-    AUTO_REMEDY own = remedy_for(&a, false, CAUSE_PREBUILT);
+    AUTO_REMEDY own = remedy_for(&a, NULL, CAUSE_PREBUILT);
     assert_string_equal(own.command, "fpcc rebuild --yes --python /v/bin/python a");
-    assert_null(remedy_for(&a, true, CAUSE_PREBUILT).command);
+    AUTO_REMEDY bundled = remedy_for(&a, "/v/a.libs/libmix-0a1b2c3d.so.1", CAUSE_PREBUILT);
+    assert_string_equal(bundled.command, "fpcc rebuild --yes --python /v/bin/python libmix");
 }
 
 TEST(an_interpreter_is_rebuilt_only_into_the_overlay)
 {
     Package python = {.kind = PACKAGE_INTERPRETER, .name = "python", .python = "/v/bin/python"};
-    assert_null(command_line_for_package(&python));
+    assert_null(command_line_for_package(&python, NULL));
     python.fits_overlay = true;
     assert_recipe(&python, "fpcc rebuild --yes --system --python /v/bin/python python");
 }
@@ -101,7 +109,7 @@ TEST(metadata_that_an_installer_would_misread_gives_no_command)
     Package packages[] = {installed("-e", "1"), installed("a @ x", "1"), installed("a", ""), installed("a", "1")};
     packages[3].origin = (Origin){ORIGIN_ARCHIVE, false, "--index-url=x"};
     for (size_t i = 0; i < COUNT_OF(packages); i++)
-        assert_null(command_line_for_package(&packages[i]));
+        assert_null(command_line_for_package(&packages[i], NULL));
 }
 
 TEST(direct_urls_become_what_an_installer_takes)
@@ -132,7 +140,7 @@ TEST(a_system_file_has_its_debian_package_and_source)
     assert_string_equal(libc->system.source, "glibc");
     assert_memory_equal(libc->system.source_version, "2.", 2);
     assert_recipe(libc, "fpcc rebuild --yes --system libc6");
-    assert_null(command_line_for_package(owners_identify(&owners, "/usr/lib/libno-such.so", 0)));
+    assert_null(command_line_for_package(owners_identify(&owners, "/usr/lib/libno-such.so", 0), NULL));
     assert_null(owners_identify(&owners, own_libc(), status.st_ino + 1)->name); /* another file of that name */
     assert_null(owners_identify(&owners, "/usr/lib/libno-such.so", 0)->name);
 }
@@ -153,7 +161,7 @@ TEST(a_copy_in_the_overlay_is_its_originals_and_is_not_rebuilt_again)
     AUTO_FREE char *copy = xasprintf("/data/fpcc/overlay/entries/glibc-1/files%s", own_libc());
     const Package *libc = owners_identify(&owners, copy, 1);
     assert_string_equal(libc->name, "libc6");
-    assert_ptr_equal(remedy_for_blame(libc, copy, false, CAUSE_FLAGS).advice, remedy_for_rebuilt().advice);
+    assert_ptr_equal(remedy_for_blame(libc, copy, false, CAUSE_FLAGS).advice, advice_for_obstacle(OBSTACLE_REBUILT));
 }
 
 int main(void)
@@ -162,6 +170,7 @@ int main(void)
         cmocka_unit_test(one_command_rebuilds_several_and_sees_a_target_directory),
         cmocka_unit_test(what_another_manages_or_may_be_a_strangers_has_advice_but_no_recipe),
         cmocka_unit_test(every_kind_and_cause_has_advice),
+        cmocka_unit_test(every_obstacle_has_a_word_of_its_own),
         cmocka_unit_test(an_unnamed_static_library_may_be_the_distributions_own),
         cmocka_unit_test(an_interpreter_is_rebuilt_only_into_the_overlay),
         cmocka_unit_test(another_python_is_optimised_and_comes_from_conda_for_its_users),

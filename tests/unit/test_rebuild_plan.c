@@ -1,4 +1,4 @@
-#include "rebuild/plan.h"
+#include "rebuild/plan/choice.h"
 #include "unit.h"
 
 enum { A = 1, B = 2, C = 4, D = 8, CANDIDATE_COUNT = 4, NEVER = 16 };
@@ -20,13 +20,13 @@ static double forecast(void *context, const bool *rebuilt)
     return percent;
 }
 
-/* `states` and `expected` have a letter for each candidate. */
+/* `states` and `expected` have a letter for each candidate; "s" is an open one that is slow to build. */
 static void assert_plan(Share *shares, const char *states, double target, const char *expected, double percent)
 {
-    PlanState given[CANDIDATE_COUNT];
-    static const char letters[] = "uodrx";
+    PlanOption given[CANDIDATE_COUNT];
+    static const char letters[] = "uorx";
     for (size_t i = 0; i < CANDIDATE_COUNT; i++)
-        given[i] = (PlanState)(strchr(letters, states[i]) - letters);
+        given[i] = states[i] == 's' ? (PlanOption){PLAN_OPEN, 3600} : (PlanOption){strchr(letters, states[i]) - letters, 10};
     RebuildPlan plan = plan_choose(given, CANDIDATE_COUNT, target, forecast, shares);
     char order[CANDIDATE_COUNT + 1] = {0};
     for (size_t i = 0; i < plan.choices.count; i++)
@@ -49,6 +49,7 @@ TEST(the_best_comes_first_and_the_plan_ends_at_the_target)
 TEST(out_of_reach_only_what_gains_is_planned)
 {
     assert_plan(APART, "ouoo", 95, "CA", 39.9);
+    assert_plan((Share[]){{50, NEVER}, {46, A}, {2.1, B}, {1.9, C}, {0, 0}}, "oooo", 95, "AB", 48.1);
     assert_plan((Share[]){{100, A | NEVER}, {0, 0}}, "oooo", 95, "", 0);
 }
 
@@ -63,10 +64,10 @@ TEST(what_is_done_counts_and_what_is_required_stays)
     assert_plan(APART, "ooor", 50, "BD", 60.1);
 }
 
-TEST(a_doubtful_one_is_taken_only_if_needed)
+TEST(a_long_build_is_taken_only_if_needed)
 {
-    assert_plan(APART, "odoo", 35, "CA", 39.9);
-    assert_plan(APART, "odoo", 50, "B", 60);
+    assert_plan(APART, "osoo", 35, "CA", 39.9);
+    assert_plan(APART, "osoo", 50, "B", 60);
 }
 
 int main(void)
@@ -76,7 +77,7 @@ int main(void)
         cmocka_unit_test(out_of_reach_only_what_gains_is_planned),
         cmocka_unit_test(what_pays_only_together_is_planned_together),
         cmocka_unit_test(what_is_done_counts_and_what_is_required_stays),
-        cmocka_unit_test(a_doubtful_one_is_taken_only_if_needed),
+        cmocka_unit_test(a_long_build_is_taken_only_if_needed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,27 +1,31 @@
+#include "python/distributions.h"
 #include "python/record.h"
 #include "rebuild/digest.h"
-#include "rebuild/distribution/wheel.h"
+#include "rebuild/sources/distribution/wheel.h"
 #include "rebuild/failure.h"
 #include "unit.h"
 
-static void assert_missing(const char *output, const char *missing, Need need)
+static void assert_missing(const char *output, const char *missing, const char *package)
 {
     AUTO(build_failure_free) BuildFailure failure = build_failure_read(output);
     assert_string_equal(failure.missing ? failure.missing : "", missing);
-    assert_int_equal(failure.need, need);
+    AUTO_LACK lack = {0};
+    lack_add_missing(&lack, NULL, missing);
+    AUTO_FREE char *packages = strlist_join(&lack.packages, " ");
+    assert_string_equal(packages, package);
 }
 
 TEST(a_missing_prerequisite_is_named)
 {
     assert_missing("a.c:1:10: fatal error: Python.h: No such file or directory\r\n", "the header Python.h",
-                   NEED_HEADERS);
-    assert_missing("a.c:1:10: fatal error: 'yaml.h' file not found", "the header yaml.h", NEED_LIBYAML);
-    assert_missing("/usr/bin/ld: cannot find -lpq: No such file or directory", "the library libpq", NEED_COUNT);
-    assert_missing("  error: can't find Rust compiler", "the program cargo", NEED_RUST);
-    assert_missing("error: command 'g++' failed: No such file or directory", "the program g++", NEED_CXX);
-    assert_missing("Package 'libffi', required by 'virtual:world', not found", "the library libffi", NEED_LIBFFI);
-    assert_missing("sh: 1: swig: not found\nerror: failed", "the program swig", NEED_COUNT);
-    assert_missing("a.c:3:1: error: expected ';'", "", NEED_COUNT);
+                   "python3-dev");
+    assert_missing("a.c:1:10: fatal error: 'yaml.h' file not found", "the header yaml.h", "libyaml-dev");
+    assert_missing("/usr/bin/ld: cannot find -lpq: No such file or directory", "the library libpq", "libpq-dev");
+    assert_missing("  error: can't find Rust compiler", "the program cargo", "cargo");
+    assert_missing("error: command 'g++' failed: No such file or directory", "the program g++", "g++");
+    assert_missing("Package 'libffi', required by 'virtual:world', not found", "the library libffi", "libffi-dev");
+    assert_missing("sh: 1: swig: not found\nerror: failed", "the program swig", "");
+    assert_missing("a.c:3:1: error: expected ';'", "", "");
 }
 
 TEST(the_lines_that_matter_are_not_the_installers)
@@ -48,6 +52,18 @@ TEST(a_wheels_name_fits_by_its_tags)
     assert_true(wheel_name_fits("a-1.0-cp315-cp315t-linux_x86_64.whl", "a", "1.0", &python));
 }
 
+TEST(versions_are_equal_as_indexes_take_them)
+{
+    static const char *const SAME[][2] = {{"1.00", "1.0"},      {"1.0.0", "1"},           {"v2.1", "2.1"},
+                                          {"1.0rc1", "1.0-C.1"}, {"1.0.post1", "1.0-r1"}, {"1.0+Abc.1", "1+abc_1"}};
+    static const char *const OTHER[][2] = {{"1.0", "1.0+other"}, {"1.10", "1.1"},   {"1.0.1", "1.1"},
+                                           {"1!1.0", "1.1.0"},   {"1.0a1", "1.0.1"}, {"1.0.dev0", "1.0"}};
+    for (size_t i = 0; i < COUNT_OF(SAME); i++) {
+        assert_true(distribution_versions_equal(SAME[i][0], SAME[i][1]));
+        assert_false(distribution_versions_equal(OTHER[i][0], OTHER[i][1]));
+    }
+}
+
 TEST(a_record_is_csv_with_any_line_ends)
 {
     AUTO_RECORD_ROWS rows = record_parse("\r\n\"a,\"\"b\",sha256=x,1\r\n\r\nc/RECORD,,");
@@ -65,6 +81,7 @@ int main(void)
         cmocka_unit_test(a_missing_prerequisite_is_named),
         cmocka_unit_test(the_lines_that_matter_are_not_the_installers),
         cmocka_unit_test(a_wheels_name_fits_by_its_tags),
+        cmocka_unit_test(versions_are_equal_as_indexes_take_them),
         cmocka_unit_test(a_record_is_csv_with_any_line_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
-#include "rebuild/system/debian/archives.h"
-#include "rebuild/system/debian/rules.h"
+#include "rebuild/sources/debian/archives.h"
+#include "rebuild/sources/debian/rules.h"
 #include "unit.h"
 
 TEST(one_line_entries_become_source_entries_once)
@@ -38,7 +38,8 @@ TEST(a_stanza_gives_each_suite_of_each_uri_with_its_key)
 
 TEST(unmet_dependencies_get_their_commas_back)
 {
-    AUTO_FREE char *list = debian_separate_dependencies("a:native b (>= 1:2~) | c (<< 3) d | e f (= 13)");
+    AUTO_STRLIST items = debian_separate_dependencies("a:native b (>= 1:2~) | c (<< 3) d | e f (= 13)");
+    AUTO_FREE char *list = strlist_join(&items, ", ");
     assert_string_equal(list, "a:native, b (>= 1:2~) | c (<< 3), d | e, f (= 13)");
 }
 
