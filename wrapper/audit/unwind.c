@@ -42,7 +42,8 @@ UnwindStep unwind_signal(const Snapshot *snapshot, const Registers *trampoline, 
 
 size_t unwind_frame_limit(const Snapshot *snapshot)
 {
-    return snapshot->depth + snapshot->stack.size / WORD_SIZE + 2;
+    /* Each entry of the chain may hide a caller. */
+    return 2 * snapshot->depth + snapshot->stack.size / WORD_SIZE + 2;
 }
 
 static UnwindStep step_without_guessing(const SampledCode *code, const Snapshot *snapshot, const Registers *callee,

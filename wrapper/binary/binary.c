@@ -126,6 +126,13 @@ const Function *binary_function_at(Binary *binary, uint64_t address)
     return unit ? judged(binary, unit) : NULL;
 }
 
+uint64_t binary_sole_symbol(const Binary *binary, const char **name)
+{
+    const Image *image = &binary->program.image;
+    *name = image->symbols.count == 1 ? image->symbols.items->name : NULL;
+    return *name ? image->symbols.items->size : 0;
+}
+
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address)
 {
     VECTOR_EACH (segment, &binary->program.image.segments) {

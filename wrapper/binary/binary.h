@@ -53,6 +53,9 @@ void binary_find_origins(Binary *binary);
 /* The function that holds an address of a linked file, or NULL. */
 const Function *binary_function_at(Binary *binary, uint64_t address);
 
+/* The size of a file's only symbol of code, whatever its bytes are; 0, and no name, unless it has exactly one. */
+uint64_t binary_sole_symbol(const Binary *binary, const char **name);
+
 /* The address at which a linked file loads the byte at `offset`. */
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
 

@@ -5,6 +5,7 @@
 /* Newer than some of the headers that fpcc is built with. */
 #define MISC_MMAP_BUILD_ID (1U << 14)
 #define BRANCH_HW_INDEX (1U << 17)
+#define BRANCH_COUNTERS (1U << 19)
 
 #define FIELDS_AFTER_TIME_IN_TRAILER (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
@@ -29,6 +30,7 @@ RecordFormat perf_record_format(const struct perf_event_attr *attributes)
         .has_chain = attributes->sample_type & PERF_SAMPLE_CALLCHAIN && !attributes->exclude_callchain_user,
         .has_trailer = attributes->sample_id_all,
         .has_branch_index = attributes->branch_sample_type & BRANCH_HW_INDEX,
+        .has_branch_counters = attributes->branch_sample_type & BRANCH_COUNTERS,
         .depth_limit = attributes->sample_max_stack ?: PERF_MAX_STACK_DEPTH,
         .carries_on = true,
     };
@@ -129,6 +131,7 @@ static RecordEvent *parse_sample(const RecordFormat *format, Reader *reader)
         uint64_t count = reader_u64(reader);
         reader_take(reader, format->has_branch_index ? WORD_SIZE : 0);
         take_items(reader, count, (size_t)3 * WORD_SIZE);
+        take_items(reader, format->has_branch_counters ? count : 0, WORD_SIZE);
     }
     uint64_t abi = type & PERF_SAMPLE_REGS_USER ? reader_u64(reader) : PERF_SAMPLE_REGS_ABI_NONE;
     if (abi != PERF_SAMPLE_REGS_ABI_NONE)
@@ -177,11 +180,12 @@ static RecordEvent *parse_map(uint32_t type, uint16_t flags, Reader *reader)
     return event_new_map(pid, &mapping);
 }
 
-static RecordEvent *parse_task(EventKind kind, Reader *reader)
+static RecordEvent *parse_task(EventKind kind, uint16_t flags, Reader *reader)
 {
     pid_t pid = (pid_t)reader_u32(reader), parent = (pid_t)reader_u32(reader);
     RecordEvent *event = event_new(kind, pid, (pid_t)reader_u32(reader));
-    event->parent = parent;
+    /* perf makes up such a record for each thread that it finds running. */
+    event->parent = flags & PERF_RECORD_MISC_FORK_EXEC ? 0 : parent;
     return event;
 }
 
@@ -198,7 +202,7 @@ static RecordEvent *parse_news(uint32_t type, uint16_t flags, Reader *reader)
     if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
         return parse_map(type, flags, reader);
     if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
-        return parse_task(type == PERF_RECORD_FORK ? EVENT_START : EVENT_EXIT, reader);
+        return parse_task(type == PERF_RECORD_FORK ? EVENT_START : EVENT_EXIT, flags, reader);
     if (type == PERF_RECORD_LOST)
         return parse_lost(reader);
     if (type != PERF_RECORD_COMM || !(flags & PERF_RECORD_MISC_COMM_EXEC))

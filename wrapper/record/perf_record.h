@@ -8,7 +8,7 @@
 /* Which fields an event's records have, and how to take them. */
 typedef struct {
     uint64_t sample_type, read_format, register_mask;
-    bool has_chain, has_trailer, has_branch_index;
+    bool has_chain, has_trailer, has_branch_index, has_branch_counters;
     unsigned depth_limit;
     bool carries_on; /* see Snapshot */
     const Machine *machine;

@@ -101,6 +101,7 @@ static Module *recorded_module(Catalog *catalog, const Mapping *mapping)
         *slot = module_new(catalog->machine, catalog->allow, mapping->path, mapping->inode);
         (*slot)->recorded = *mapping;
         (*slot)->recorded.path = (*slot)->path;
+        (*slot)->is_jitted = jitted_is_path(mapping->path);
         note_path(catalog, *slot);
     }
     return *slot;

@@ -8,6 +8,7 @@
 #include "check/allow.h"
 #include "proc/maps.h"
 #include "profile/code/cfi_table.h"
+#include "profile/code/jitted.h"
 
 typedef struct {
     const Machine *machine;
@@ -19,6 +20,9 @@ typedef struct {
 
     Mapping recorded; /* where its path is set, the file is looked for on first use */
     bool shares_path; /* with another file of the recording, so the build ID listed for that path proves nothing */
+
+    bool is_jitted; /* it stands for generated code, which `jitted` names from its first use; ask it nothing else */
+    JittedCode jitted;
 
     bool tried;
     Binary *binary; /* NULL, with the cause in `error`, if it cannot be read */

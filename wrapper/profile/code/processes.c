@@ -11,7 +11,8 @@ struct Process {
     RangeSet regions; /* of Module, or NULL for generated code */
     PerfMap *perf_map;
     GeneratedSites sites;
-    bool stale; /* the news of a mapping may have been lost */
+    bool stale;    /* the news of a mapping may have been lost */
+    bool predates; /* it is older than its recording, which may not tell of all its threads */
     uint64_t now;
 };
 
@@ -83,6 +84,7 @@ static Process *add(Processes *processes, pid_t pid, const Process *parent)
     VECTOR_PUSH(&process->threads, pid);
     start_generated_code(process, parent ? parent->perf_map : NULL);
     process->stale = !parent || parent->stale;
+    process->predates = !parent && processes->catalog.recording;
     if (parent)
         VECTOR_EACH (region, &parent->regions)
             VECTOR_PUSH(&process->regions, *region);
@@ -131,7 +133,7 @@ static void on_start(Processes *processes, const RecordEvent *event)
 static void on_exec(Process *process)
 {
     process->regions.count = process->threads.count = 0;
-    process->stale = false;
+    process->stale = process->predates = false;
     VECTOR_PUSH(&process->threads, process->pid);
     perf_map_release(process->perf_map);
     generated_sites_free(&process->sites);
@@ -146,7 +148,7 @@ static void on_exit_of(Processes *processes, const RecordEvent *event)
     VECTOR_EACH (thread, &process->threads)
         if (*thread == event->tid)
             *thread = process->threads.items[--process->threads.count];
-    if (!process->threads.count)
+    if (!process->threads.count && !process->predates)
         forget(processes, process);
 }
 
@@ -165,6 +167,11 @@ void processes_update(Processes *processes, const RecordEvent *event)
             (*process)->stale = true;
 }
 
+static bool is_native(const MappedRange *region)
+{
+    return region->value && !((const Module *)region->value)->is_jitted;
+}
+
 static Module *module_in(const Process *process, const MappedRange *region)
 {
     return catalog_ready(&process->all->catalog, region->value);
@@ -176,33 +183,46 @@ static WordMeaning meaning_of(void *context, uint64_t word)
     const MappedRange *region = ranges_find(&process->regions, word - 1);
     if (!region)
         return WORD_IS_DATA;
-    return region->value && module_lends_frame(module_in(process, region), word - region->origin) ? WORD_IS_LENDER
-                                                                                                  : WORD_IS_CODE;
+    return is_native(region) && module_lends_frame(module_in(process, region), word - region->origin) ? WORD_IS_LENDER
+                                                                                                      : WORD_IS_CODE;
 }
 
 static FrameSite site_of(void *context, uint64_t word)
 {
     Process *process = context;
     const MappedRange *region = ranges_find(&process->regions, word - 1);
-    return region->value ? module_code(module_in(process, region), word - region->origin, false)->site
-                         : generated_sites_way_out(&process->sites, word, process->now);
+    return is_native(region) ? module_code(module_in(process, region), word - region->origin, false)->site
+                             : generated_sites_way_out(&process->sites, word, process->now);
 }
 
-static const SampledCode *find_generated(Process *process, const Snapshot *snapshot, const Registers *registers,
-                                         bool interrupted)
+/* The GeneratedFunction that holds an instruction, from its `origin` to its `end`. Without a name it has no size. */
+static MappedRange name_generated(Process *process, const MappedRange *region, uint64_t instruction)
+{
+    Processes *all = process->all;
+    Module *module = region->value;
+    if (!module) {
+        const MappedRange *entry = perf_map_find(process->perf_map, instruction, process->now);
+        return entry ? *entry : (MappedRange){.value = generated_function(&all->generated, "")};
+    }
+    if (!module->jitted.function)
+        module->jitted = jitted_read(all->catalog.recording, &module->recorded, &all->generated);
+    uint64_t start = region->origin + module->recorded.offset;
+    return (MappedRange){start, start + module->jitted.size, start, module->jitted.function};
+}
+
+static const SampledCode *find_generated(Process *process, const MappedRange *region, const Snapshot *snapshot,
+                                         const Registers *registers, bool interrupted)
 {
     GeneratedCode *generated = &process->all->generated;
     uint64_t instruction = registers->value[snapshot->machine->pc] - !interrupted;
-    const MappedRange *entry = perf_map_find(process->perf_map, instruction, process->now);
-    GeneratedFunction *function = entry ? entry->value : generated_function(generated, "");
+    MappedRange entry = name_generated(process, region, instruction);
     const SampledCode *trampoline =
-        entry ? generated_trampoline(generated, function, entry->end - entry->origin, instruction - entry->origin)
-              : NULL;
+        generated_trampoline(generated, entry.value, entry.end - entry.origin, instruction - entry.origin);
     if (trampoline)
         return trampoline;
     GeneratedFrame frame = generated_sites_judge(&process->sites, snapshot, registers, interrupted,
                                                  (WordLookup){meaning_of, site_of, process}, process->now);
-    return generated_code(generated, function, &frame);
+    return generated_code(generated, entry.value, &frame);
 }
 
 static const SampledCode *find_code(void *context, const Snapshot *snapshot, const Registers *registers,
@@ -213,8 +233,8 @@ static const SampledCode *find_code(void *context, const Snapshot *snapshot, con
     const MappedRange *region = ranges_find(&process->regions, pc - !interrupted);
     if (!region)
         return NULL;
-    return region->value ? module_code(module_in(process, region), pc - region->origin, interrupted)
-                         : find_generated(process, snapshot, registers, interrupted);
+    return is_native(region) ? module_code(module_in(process, region), pc - region->origin, interrupted)
+                             : find_generated(process, region, snapshot, registers, interrupted);
 }
 
 CodeLookup processes_lookup(Processes *processes, const RecordEvent *sample)
