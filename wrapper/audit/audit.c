@@ -17,6 +17,7 @@ typedef struct {
     size_t records;
 
     size_t first_blamed, first_excused, first_doubted;
+    const SampledSymbol *misleading;
     bool may_be_cut;
     bool unverified;   /* it passed a bad link without CFI */
     bool missed_frame; /* it could not recover the caller of a leaf */
@@ -110,13 +111,21 @@ static UnwindStep follow_record(AuditWalk *walk, const SampledCode *owner)
     return STEP_TAKEN;
 }
 
-static void note_bad_link(AuditWalk *walk)
+static void note_misleading(AuditWalk *walk, size_t frame)
+{
+    if (!walk->misleading)
+        walk->misleading = walk->frames->items[frame].code->symbol;
+}
+
+static void note_bad_link(AuditWalk *walk, ChainLink link)
 {
     size_t last = walk->frames->count - 1;
     bool excused = symbol_excuses(walk->frames->items[last].code->symbol);
     size_t *first = excused ? &walk->first_excused : &walk->first_blamed;
     if (*first == NO_FRAME)
         *first = last;
+    if (last || link == LINK_CUT)
+        note_misleading(walk, last);
 }
 
 /* The chain is all that can lead past such a frame. */
@@ -179,11 +188,13 @@ static UnwindStep walk_frames(AuditWalk *walk, CodeLookup lookup)
         if (frame.code->site.is_root) {
             /* The chain skips a hidden root, and gets no further unless the root has a record. */
             walk->off_chain |= walk->hidden && frame.code->site.state != FRAME_IN_PLACE;
+            if (walk->off_chain)
+                note_misleading(walk, 0);
             return STEP_TAKEN;
         }
         ChainLink link = frame_link(&frame);
         if (link >= LINK_GAP)
-            note_bad_link(walk);
+            note_bad_link(walk, link);
         walk->off_chain |= link == LINK_CUT;
         if (walk->off_chain && walk->first_blamed != NO_FRAME)
             break;
@@ -220,7 +231,7 @@ static void note_dead_end(AuditWalk *walk)
         stop_at_unwinder(walk->frames);
     /* The root may be in a file that is missing. */
     if (!walk->unverified && walk->frames->items[walk->frames->count - 1].code->symbol->doubt != DOUBT_MISSING_FILE)
-        note_bad_link(walk);
+        note_bad_link(walk, LINK_CUT);
     walk->off_chain = walk->unverified = true;
 }
 
@@ -253,7 +264,7 @@ void audit_stack(const Snapshot *snapshot, CodeLookup lookup, Audit *audit)
         audit->culprit = walk.first_doubted;
     audit->sound = first_bad == NO_FRAME ? audit->frames.count : first_bad + 1;
     audit->records = walk.records;
-    audit->has_bad_link = first_bad != NO_FRAME;
+    audit->misleading = walk.misleading;
     audit->reached_root = end == STEP_TAKEN;
     audit->unverified = audit->class == STACK_EXCUSED && (walk.unverified || walk.first_doubted != NO_FRAME);
     audit->may_be_cut = audit->class == STACK_EXCUSED && walk.may_be_cut;

@@ -33,7 +33,9 @@ typedef struct {
     size_t sound;     /* how many of the frames a profiler gets before the first bad link misleads it */
     size_t records;   /* how many frame records the walk followed */
     bool reached_root;
-    bool has_bad_link;
+    /* The first function that costs a profiler more than the caller of the innermost one, which any leaf hides; or
+     * NULL. */
+    const SampledSymbol *misleading;
     bool unverified; /* excused, though nothing showed what the excused code does or what lies beneath it */
     bool may_be_cut; /* unverified for code that nobody allowed, and that may as well break the stack */
     bool unreadable; /* the walk ended at a part of the stack that the source could not read */

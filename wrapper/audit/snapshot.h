@@ -16,8 +16,9 @@ typedef struct {
     /* The return addresses that following the frame register gave, innermost first: what a profiler sees. */
     const uint64_t *chain;
     size_t depth;
-    bool at_limit;   /* the walk ended because it was long enough */
-    bool carries_on; /* the audit then follows the stack copy */
+    size_t kernel_depth; /* the kernel's own frames came first, and count against its limit too */
+    bool at_limit;       /* the walk ended because it was long enough */
+    bool carries_on;     /* the audit then follows the stack copy */
 } Snapshot;
 
 /* Reads the stack copy at an address of the target. */

@@ -17,7 +17,14 @@
 #define SPARE_DESCRIPTORS 6
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum { STAT_STATE = 3, STAT_USER_TIME = 14, STAT_CHILDREN_USER_TIME = 16, STAT_START_TIME = 22 };
+enum {
+    STAT_STATE = 3,
+    STAT_USER_TIME = 14,
+    STAT_KERNEL_TIME,
+    STAT_CHILDREN_USER_TIME,
+    STAT_CHILDREN_KERNEL_TIME,
+    STAT_START_TIME = 22
+};
 
 #define BILLION INT64_C(1000000000)
 
@@ -107,12 +114,13 @@ static int64_t stat_time(const char *text, int field)
     return space ? strtoll(space, NULL, 10) * (BILLION / sysconf(_SC_CLK_TCK)) : 0;
 }
 
-uint64_t proc_user_time(pid_t pid)
+void proc_add_time(pid_t pid, ProcessorTime *total)
 {
     AUTO_STRBUF text = {0};
     proc_read(pid, "stat", &text, NULL);
-    return (uint64_t)(stat_time(strbuf_text(&text), STAT_USER_TIME) +
-                      stat_time(strbuf_text(&text), STAT_CHILDREN_USER_TIME));
+    const char *stat = strbuf_text(&text);
+    total->user += (uint64_t)(stat_time(stat, STAT_USER_TIME) + stat_time(stat, STAT_CHILDREN_USER_TIME));
+    total->kernel += (uint64_t)(stat_time(stat, STAT_KERNEL_TIME) + stat_time(stat, STAT_CHILDREN_KERNEL_TIME));
 }
 
 static int64_t clock_time(clockid_t clock)

@@ -28,8 +28,13 @@ long proc_status_number(pid_t pid, const char *key);
 /* The state letter in the text of a /proc/PID/stat file ('R' is running, 'Z' has ended), or 0. */
 char stat_state(const char *text);
 
-/* Nanoseconds in user space, of a process and the children that it has reaped; 0 if it is gone. */
-uint64_t proc_user_time(pid_t pid);
+/* In nanoseconds. */
+typedef struct {
+    uint64_t user, kernel;
+} ProcessorTime;
+
+/* Adds that of a process and the children that it has reaped; nothing if it is gone. */
+void proc_add_time(pid_t pid, ProcessorTime *total);
 
 /* Whose a process is, and since when. */
 typedef struct {

@@ -30,15 +30,16 @@ static void add_profilers_view(Profile *profile, const Snapshot *snapshot, CodeL
 {
     const Audit *audit = &profile->audit;
     ProfilerView *view = &profile->profiler;
-    /* The frames of the kernel's own, in a recording, count against the limit too. */
+    view->samples++;
+    bool fits = snapshot->kernel_depth + audit->records < profile->depth_limit;
     bool was_cut_off = snapshot->at_limit && snapshot->depth && audit->records == snapshot->depth;
-    if (audit->has_bad_link)
+    if (audit->misleading)
         return;
-    if (audit->records < profile->depth_limit && audit->reached_root) {
+    if (fits && audit->reached_root) {
         view->whole++;
         return;
     }
-    if (audit->records < profile->depth_limit && !was_cut_off)
+    if (fits && !was_cut_off)
         return;
     if (!audit->reached_root && !snapshot->carries_on) { /* only to measure it */
         Snapshot further = *snapshot;
@@ -46,12 +47,12 @@ static void add_profilers_view(Profile *profile, const Snapshot *snapshot, CodeL
         audit_stack(&further, lookup, &profile->deeper);
         audit = &profile->deeper;
     }
-    if (audit->has_bad_link)
+    if (audit->misleading)
         return;
     view->too_deep++;
     view->deepest_is_bound |= !audit->reached_root;
-    if (audit->records >= view->deepest)
-        view->deepest = audit->records + 1;
+    if (snapshot->kernel_depth + audit->records >= view->deepest)
+        view->deepest = snapshot->kernel_depth + audit->records + 1;
 }
 
 static void compare(Comparison *comparison, const Audit *audit, const FrameList *truth, UnwindStep end)
@@ -87,14 +88,36 @@ void profile_add(Profile *profile, const Snapshot *snapshot, CodeLookup lookup)
         counter_add(audit->class == STACK_EXCUSED ? &profile->excused : &profile->blamed, &culprit, sizeof(void *));
     bool unwinds = profile->compares || profile->keeps_true_stacks;
     UnwindStep end = unwinds ? unwind_stack(snapshot, lookup, &profile->truth) : STEP_UNKNOWN;
+    profile->truly_whole += unwinds && (end == STEP_TAKEN || audit->class == STACK_COMPLETE);
     if (profile->keeps_stacks)
         keep_best_stack(profile, end);
     if (profile->compares)
         compare(&profile->comparison, audit, &profile->truth, end);
 }
 
+void profile_add_in_kernel(Profile *profile, const Snapshot *snapshot, CodeLookup lookup, bool is_judged)
+{
+    ProfilerView *view = &profile->profiler;
+    view->in_kernel++;
+    if (!snapshot) {
+        view->samples++;
+        return;
+    }
+    uint64_t whole_before = view->whole;
+    if (is_judged) {
+        profile_add(profile, snapshot, lookup);
+    } else {
+        audit_stack(snapshot, lookup, &profile->audit);
+        add_profilers_view(profile, snapshot, lookup);
+    }
+    view->whole_in_kernel += view->whole - whole_before;
+    if (profile->audit.misleading)
+        counter_add(&view->cutting_kernel, &profile->audit.misleading->module, sizeof(char *));
+}
+
 void profile_free(Profile *profile)
 {
+    hashmap_free(&profile->profiler.cutting_kernel, NULL);
     hashmap_free(&profile->blamed, NULL);
     hashmap_free(&profile->excused, NULL);
     hashmap_free(&profile->stacks, NULL);

@@ -24,10 +24,12 @@ typedef struct {
 
 /* What a profiler gets that has only the kernel's chain, as from perf record -g. */
 typedef struct {
-    uint64_t whole;
-    uint64_t too_deep;     /* would be whole, as far as they were seen, but for the depth limit */
-    size_t deepest;        /* the frames in the deepest of those */
-    bool deepest_is_bound; /* some went on past where they could be followed */
+    uint64_t samples, whole;
+    uint64_t in_kernel, whole_in_kernel; /* among those */
+    HashMap cutting_kernel; /* counts of the others in the kernel, by the pointer to the culprit's module */
+    uint64_t too_deep;      /* would be whole, as far as they were seen, but for the depth limit */
+    size_t deepest;         /* the frames in the deepest of those */
+    bool deepest_is_bound;  /* some went on past where they could be followed */
 } ProfilerView;
 
 /* Set the first four fields and zero the rest. */
@@ -41,7 +43,8 @@ typedef struct {
     uint64_t foreign; /* of 32-bit processes; not among `samples` */
     uint64_t classes[STACK_CLASS_COUNT];
     uint64_t unverified, unreadable;
-    uint64_t may_be_cut; /* see Audit */
+    uint64_t may_be_cut;  /* see Audit */
+    uint64_t truly_whole; /* by CFI or else by the chain; only where `keeps_true_stacks` or `compares` is set */
     ProfilerView profiler;
     HashMap blamed, excused; /* counts by Symbol pointer */
     HashMap stacks;          /* counts by StackKey */
@@ -53,4 +56,9 @@ typedef struct {
 } Profile;
 
 void profile_add(Profile *profile, const Snapshot *snapshot, CodeLookup lookup);
+
+/* A sample in the kernel. `snapshot` is NULL if it has no stack. Unless it `is_judged`, it is only for the profiler's
+ * view. */
+void profile_add_in_kernel(Profile *profile, const Snapshot *snapshot, CodeLookup lookup, bool is_judged);
+
 void profile_free(Profile *profile);

@@ -42,9 +42,12 @@ static Permission try_backend(Sampler *sampler, Backend backend)
     sampler->source.stack_bytes = stack_bytes(options, backend);
     /* Unless an option asks for more of the stack, a deep one is reported as a profiler would get it. */
     sampler->source.carries_on = options->stack_bytes || sampler->source.stack_bytes > STACK_FOR_LEAVES;
+    sampler->source.with_kernel = backend == BACKEND_PERF && perf_may_sample_kernel();
     Permission permission = (backend == BACKEND_PERF ? perf_source_run : ptrace_source_run)(&sampler->source);
-    if (permission.allowed)
+    if (permission.allowed) {
         sampler->session->backend = backend;
+        sampler->session->has_kernel = sampler->source.with_kernel;
+    }
     return permission;
 }
 
@@ -62,22 +65,30 @@ static void *run_sampler(void *argument)
     return NULL;
 }
 
-static void take_sample(Session *session, const RecordEvent *sample)
+/* Not every user may sample the kernel, so of a live program such a sample is not judged: the verdict is the same for
+ * all. */
+static void take_sample_in_kernel(Session *session, const RecordEvent *sample)
 {
-    const Snapshot *snapshot = &sample->snapshot;
-    CodeLookup lookup = processes_lookup(&session->processes, sample);
+    bool is_recorded = session->options.input;
+    if (is_recorded && !processes_is_program(&session->processes, sample->pid))
+        return;
+    const Snapshot *snapshot = sample->kind == EVENT_SAMPLE ? &sample->snapshot : NULL;
+    CodeLookup lookup = snapshot ? processes_lookup(&session->processes, sample) : (CodeLookup){0};
     /* In the midst of an exec, the registers are still those of a program that is gone. */
-    if (!sample->in_kernel || lookup.find(lookup.context, snapshot, &snapshot->registers, true))
-        profile_add(&session->profile, snapshot, lookup);
+    if (snapshot && !lookup.find(lookup.context, snapshot, &snapshot->registers, true))
+        snapshot = NULL;
+    profile_add_in_kernel(&session->profile, snapshot, lookup, is_recorded);
 }
 
 static void take_event(Session *session, const RecordEvent *event)
 {
-    if (event->kind == EVENT_SAMPLE)
-        take_sample(session, event);
+    if (event->in_kernel && (event->kind == EVENT_SAMPLE || event->kind == EVENT_STACKLESS_SAMPLE))
+        take_sample_in_kernel(session, event);
+    else if (event->kind == EVENT_SAMPLE)
+        profile_add(&session->profile, &event->snapshot, processes_lookup(&session->processes, event));
     else
         processes_update(&session->processes, event);
-    session->profile.foreign += event->kind == EVENT_FOREIGN_SAMPLE;
+    session->profile.foreign += event->kind == EVENT_FOREIGN_SAMPLE && (!event->in_kernel || session->options.input);
     session->profile.lost += event->kind == EVENT_LOST ? event->lost : 0;
 }
 
@@ -189,6 +200,7 @@ static bool audit_recording(Session *session, PerfData *data, Error *error)
     processes_init_recorded(&session->processes, recording, session->allow);
     profile->depth_limit = recording->formats.items[0]->depth_limit;
     session->backend = BACKEND_RECORDING;
+    session->has_kernel = !recording_omits_kernel(recording);
     for (bool more = true; more;) {
         AUTO(event_list_free) EventList events = {0};
         if (!perf_data_read(data, &events, error))
@@ -196,8 +208,9 @@ static bool audit_recording(Session *session, PerfData *data, Error *error)
         more = events.count;
         VECTOR_EACH (event, &events) {
             /* A recording shows a raised limit only by its chains. */
-            if ((*event)->kind == EVENT_SAMPLE && (*event)->snapshot.depth >= profile->depth_limit)
-                profile->depth_limit = (*event)->snapshot.depth + 1;
+            const Snapshot *snapshot = &(*event)->snapshot;
+            if ((*event)->kind == EVENT_SAMPLE && snapshot->kernel_depth + snapshot->depth >= profile->depth_limit)
+                profile->depth_limit = snapshot->kernel_depth + snapshot->depth + 1;
             take_event(session, *event);
         }
     }

@@ -35,6 +35,7 @@ typedef struct {
     Permission perf, ptrace; /* the obstacle of one that was not tried is empty */
     SampleTarget target;
     Profile profile;
+    bool has_kernel;  /* time in the kernel was sampled too */
     uint64_t covered; /* the nanoseconds of the target's `user_time` that samples stand for, lost ones too */
 
     /* What the profile's symbols belong to. */

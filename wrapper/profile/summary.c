@@ -111,10 +111,10 @@ static void explain_too_few(SampleSummary *summary)
 static char *doubt_of_loss(const SampleSummary *summary)
 {
     const Profile *profile = &summary->session->profile;
-    if (profile->lost <= profile->samples)
+    if (profile->lost <= profile->profiler.samples)
         return NULL;
     return xasprintf("most samples were lost: %" PRIu64 " of %" PRIu64 "; %s", profile->lost,
-                     profile->lost + profile->samples,
+                     profile->lost + profile->profiler.samples,
                      summary->session->options.input ? "record with a lower -F or a larger -m" : "lower --rate");
 }
 
@@ -166,6 +166,15 @@ static unsigned depth_needed(const Profile *profile)
     return depth < DEPTH_LIMIT ? depth : DEPTH_LIMIT;
 }
 
+static double percent_in_kernel(const Session *session)
+{
+    const ProfilerView *view = &session->profile.profiler;
+    if (session->has_kernel)
+        return percent_of(view->in_kernel, view->samples);
+    uint64_t all = session->target.user_time + session->target.kernel_time;
+    return all < MEASURABLE_NANOSECONDS ? -1 : percent_of(session->target.kernel_time, all);
+}
+
 SampleSummary sample_summary_make(const Session *session, Thresholds thresholds, const char *failure)
 {
     const Profile *profile = &session->profile;
@@ -175,7 +184,10 @@ SampleSummary sample_summary_make(const Session *session, Thresholds thresholds,
                              .judged = classes[STACK_COMPLETE] + classes[STACK_GAPPED] + classes[STACK_BROKEN],
                              .percent_complete_all = percent_of(classes[STACK_COMPLETE], profile->samples),
                              .percent_complete_perf =
-                                 percent_of(profile->profiler.whole, profile->samples + profile->lost),
+                                 percent_of(profile->profiler.whole, profile->profiler.samples + profile->lost),
+                             .omits_kernel_time = !session->has_kernel,
+                             .percent_kernel = percent_in_kernel(session),
+                             .percent_complete_true = percent_of(profile->truly_whole, profile->samples),
                              .depth_needed = depth_needed(profile),
                              .owners = xcalloc(1, sizeof(Owners)),
                              .blamed = blame_list(&profile->blamed),

@@ -28,8 +28,12 @@ typedef struct {
     uint64_t judged; /* complete, gapped and broken */
     double percent_complete, percent_complete_all;
     double percent_complete_perf; /* of all samples, lost ones too, that perf record -g gets whole */
-    unsigned depth_needed;        /* the kernel.perf_event_max_stack for the stacks that are too deep, or 0 */
-    BlameList blamed, excused;    /* most samples first */
+    bool omits_kernel_time;       /* that figure does: the kernel was not sampled */
+    double percent_kernel;        /* the kernel's share of the CPU time, left out or not; negative if it is not known */
+    double
+        percent_complete_true; /* of all samples, that are whole in the true stacks; needs `dwarf` or `true_stacks` */
+    unsigned depth_needed;     /* the kernel.perf_event_max_stack for the stacks that are too deep, or 0 */
+    BlameList blamed, excused; /* most samples first */
     Forecast forecast;
     StrList errors;   /* why the run cannot be judged */
     StrList warnings; /* what weakens the evidence without deciding the outcome */

@@ -12,7 +12,8 @@
 
 typedef enum {
     EVENT_SAMPLE,
-    EVENT_FOREIGN_SAMPLE, /* of a 32-bit process */
+    EVENT_FOREIGN_SAMPLE,   /* of a 32-bit process */
+    EVENT_STACKLESS_SAMPLE, /* in the kernel, of a thread that has no user space, or no longer */
     EVENT_MAP,
     EVENT_START, /* of a thread, or a process */
     EVENT_EXEC,

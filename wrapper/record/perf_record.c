@@ -14,7 +14,6 @@ void perf_record_request(const Machine *machine, struct perf_event_attr *attribu
     attributes->sample_type =
         PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = machine->perf_mask;
-    attributes->exclude_callchain_kernel = true;
     attributes->sample_id_all = true;
     attributes->mmap = attributes->mmap2 = true;
     attributes->comm = attributes->comm_exec = true;
@@ -31,6 +30,7 @@ RecordFormat perf_record_format(const struct perf_event_attr *attributes)
         .has_trailer = attributes->sample_id_all,
         .has_branch_index = attributes->branch_sample_type & BRANCH_HW_INDEX,
         .has_branch_counters = attributes->branch_sample_type & BRANCH_COUNTERS,
+        .omits_kernel = attributes->exclude_kernel,
         .depth_limit = attributes->sample_max_stack ?: PERF_MAX_STACK_DEPTH,
         .carries_on = true,
     };
@@ -88,6 +88,7 @@ static void read_chain(const RecordFormat *format, Reader *reader, Snapshot *sna
         word = word_at(words, start * WORD_SIZE);
         markers += word >= (uint64_t)PERF_CONTEXT_MAX;
     }
+    snapshot->kernel_depth = start - markers;
     if (start == count)
         return;
     register_set(&snapshot->registers, format->machine->pc, word_at(words, start * WORD_SIZE));
@@ -141,10 +142,10 @@ static RecordEvent *parse_sample(const RecordFormat *format, Reader *reader)
     snapshot.lacks_copy =
         !(type & PERF_SAMPLE_STACK_USER) || !register_get(&snapshot.registers, format->machine->sp, &sp);
     snapshot.stack = span_slice(room, 0, snapshot.lacks_copy ? 0 : filled);
-    if (!register_get(&snapshot.registers, format->machine->pc, &pc)) /* a thread of the kernel's */
-        return NULL;
-    RecordEvent *event = abi == PERF_SAMPLE_REGS_ABI_32 ? event_new(EVENT_FOREIGN_SAMPLE, pid, tid)
-                                                        : event_new_sample(pid, tid, &snapshot);
+    bool has_stack = register_get(&snapshot.registers, format->machine->pc, &pc);
+    RecordEvent *event = !has_stack                       ? event_new(EVENT_STACKLESS_SAMPLE, pid, tid)
+                         : abi == PERF_SAMPLE_REGS_ABI_32 ? event_new(EVENT_FOREIGN_SAMPLE, pid, tid)
+                                                          : event_new_sample(pid, tid, &snapshot);
     event->time = time;
     return event;
 }

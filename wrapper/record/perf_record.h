@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t sample_type, read_format, register_mask;
     bool has_chain, has_trailer, has_branch_index, has_branch_counters;
+    bool omits_kernel; /* no samples are taken there */
     unsigned depth_limit;
     bool carries_on; /* see Snapshot */
     const Machine *machine;

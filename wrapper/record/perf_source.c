@@ -42,6 +42,7 @@ static struct perf_event_attr sampling_attributes(const Source *source)
 {
     struct perf_event_attr attributes = perf_attributes(PERF_COUNT_SW_CPU_CLOCK);
     perf_record_request(source->machine, &attributes);
+    attributes.exclude_kernel = !source->with_kernel;
     attributes.sample_period = source->period;
     attributes.sample_stack_user = (uint32_t)source->stack_bytes;
     attributes.read_format = FORMAT_LOST;
@@ -118,7 +119,7 @@ static Permission watch_family(Perf *perf)
 
 static void hand_over(Perf *perf, RecordEvent *event)
 {
-    bool is_sample = event->kind == EVENT_SAMPLE || event->kind == EVENT_FOREIGN_SAMPLE;
+    bool is_sample = !event->in_kernel && (event->kind == EVENT_SAMPLE || event->kind == EVENT_FOREIGN_SAMPLE);
     uint64_t lost = event->kind == EVENT_LOST ? event->lost : 0;
     perf->lost += lost;
     event->covered = (is_sample + lost) * perf->covered;

@@ -109,6 +109,14 @@ Permission perf_permission(void)
     return event >= 0 ? (Permission){.allowed = true} : perf_refusal(errno, 0);
 }
 
+bool perf_may_sample_kernel(void)
+{
+    struct perf_event_attr attributes = perf_attributes(PERF_COUNT_SW_CPU_CLOCK);
+    attributes.exclude_kernel = false;
+    AUTO_CLOSE int event = perf_open(&attributes, 0, -1);
+    return event >= 0;
+}
+
 Permission ptrace_permission(void)
 {
     /* It is never released, so it runs nothing. */

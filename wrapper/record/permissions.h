@@ -14,6 +14,9 @@ typedef struct {
 Permission perf_permission(void);
 Permission ptrace_permission(void);
 
+/* Whether perf may also sample this user's threads while they are in the kernel. */
+bool perf_may_sample_kernel(void);
+
 /* The same explanations for an errno that a source has met; `attached` is the --pid, or 0 for our own child. */
 Permission perf_refusal(int number, pid_t attached);
 Permission ptrace_refusal(int number, pid_t attached);

@@ -111,6 +111,14 @@ const RecordFormat *recording_format_of(const PerfRecording *recording, ByteSpan
     return hashmap_get(&recording->format_of, &number, sizeof number) ?: first;
 }
 
+bool recording_omits_kernel(const PerfRecording *recording)
+{
+    VECTOR_EACH (format, &recording->formats)
+        if (perf_record_has_stacks(*format) && !(*format)->omits_kernel)
+            return false;
+    return true;
+}
+
 bool recording_has_stack_copies(const PerfRecording *recording)
 {
     VECTOR_EACH (format, &recording->formats)

@@ -39,5 +39,8 @@ bool recording_settle(PerfRecording *recording, Error *error);
 /* The format of a record that the kernel wrote. */
 const RecordFormat *recording_format_of(const PerfRecording *recording, ByteSpan record);
 
+/* Whether no event that has stacks was sampled in the kernel. */
+bool recording_omits_kernel(const PerfRecording *recording);
+
 /* Whether any event has copies of the stack, as from `perf record --call-graph dwarf`. */
 bool recording_has_stack_copies(const PerfRecording *recording);

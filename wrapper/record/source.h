@@ -10,6 +10,7 @@ typedef struct {
     uint64_t period;    /* nanoseconds between samples of a running thread */
     size_t stack_bytes; /* to copy with each; a multiple of 8 */
     bool carries_on;    /* see Snapshot */
+    bool with_kernel;   /* perf also samples threads while they are in the kernel */
     SampleTarget *target;
     EventQueue *queue;
 } Source;

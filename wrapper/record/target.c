@@ -83,22 +83,28 @@ PidList target_family(const SampleTarget *target)
     return family;
 }
 
+static uint64_t nanoseconds_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
 /* That of a process that has been reaped is in its parent's total, or in ours. */
-static uint64_t family_user_time(const SampleTarget *target)
+static ProcessorTime family_time(const SampleTarget *target)
 {
     struct rusage reaped = {0};
     getrusage(RUSAGE_CHILDREN, &reaped);
-    uint64_t total =
-        (uint64_t)reaped.ru_utime.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)reaped.ru_utime.tv_usec * 1000;
+    ProcessorTime total = {nanoseconds_of(reaped.ru_utime), nanoseconds_of(reaped.ru_stime)};
     AUTO(vector_free) PidList family = target_family(target);
     VECTOR_EACH (member, &family)
-        total += proc_user_time(*member);
+        proc_add_time(*member, &total);
     return total;
 }
 
 void target_release(SampleTarget *target)
 {
-    target->user_time = family_user_time(target);
+    ProcessorTime before = family_time(target);
+    target->user_time = before.user;
+    target->kernel_time = before.kernel;
     target->deadline = target->duration ? time_now() + target->duration : UINT64_MAX;
     if (!target->attached)
         child_release(&target->child);
@@ -106,8 +112,9 @@ void target_release(SampleTarget *target)
 
 void target_stop_clock(SampleTarget *target)
 {
-    uint64_t total = family_user_time(target);
-    target->user_time = total > target->user_time ? total - target->user_time : 0;
+    ProcessorTime total = family_time(target);
+    target->user_time = total.user > target->user_time ? total.user - target->user_time : 0;
+    target->kernel_time = total.kernel > target->kernel_time ? total.kernel - target->kernel_time : 0;
 }
 
 static bool command_has_ended(const SampleTarget *target)

@@ -17,8 +17,9 @@ typedef struct {
     int was_subreaper;
     PidList other_children; /* ours from before, which are not the command's */
 
-    uint64_t user_time; /* nanoseconds that all used while they were sampled; set by target_stop_clock */
-    int status;         /* the command's, as from waitpid, after target_finish */
+    uint64_t user_time;   /* nanoseconds that all used while they were sampled; set by target_stop_clock */
+    uint64_t kernel_time; /* likewise */
+    int status;           /* the command's, as from waitpid, after target_finish */
     bool timed_out;
 } SampleTarget;
 

@@ -82,6 +82,12 @@ static json_t *depth_json(const SampleSummary *summary)
                      "needed", summary->depth_needed ? count(summary->depth_needed) : json_null());
 }
 
+static json_t *kernel_json(const SampleSummary *summary)
+{
+    return json_pack("{sb so}", "left_out", summary->omits_kernel_time, "percent",
+                     summary->percent_kernel < 0 ? json_null() : percent(summary->percent_kernel));
+}
+
 static json_t *missing_json(const Catalog *catalog)
 {
     json_t *array = json_array();
@@ -142,6 +148,9 @@ void sample_print_json(FILE *out, const SampleReport *report)
     json_object_set_new(document, "percent_complete", percent(summary->percent_complete));
     json_object_set_new(document, "percent_complete_all", percent(summary->percent_complete_all));
     json_object_set_new(document, "percent_complete_perf", percent(summary->percent_complete_perf));
+    json_object_set_new(document, "kernel", kernel_json(summary));
+    if (profile->keeps_true_stacks || profile->compares)
+        json_object_set_new(document, "percent_complete_true", percent(summary->percent_complete_true));
     json_object_set_new(document, "depth", depth_json(summary));
     json_object_set_new(document, "stacks", classes_json(profile));
     json_object_set_new(document, "unverified", count(profile->unverified));

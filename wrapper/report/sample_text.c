@@ -12,6 +12,9 @@ enum { MODULES_SHOWN = 6, FUNCTIONS_SHOWN = 3, STEPS_SHOWN = 5, PACKAGES_SHOWN =
 /* A few deep stacks, such as those of Python's imports, are not worth a change of the kernel's settings. */
 #define DEEP_PERCENT_SHOWN 1
 
+/* Every program starts and ends in the kernel, without a whole stack. */
+#define CUT_PERCENT_SHOWN 2
+
 typedef struct {
     const char *path;
     const SampledSymbol *first;
@@ -98,13 +101,44 @@ static void print_counts(FILE *out, const SampleSummary *summary)
                      profile->foreign);
 }
 
+static void print_omitted_kernel(FILE *out, const SampleSummary *summary)
+{
+    Backend backend = summary->session->backend;
+    print_plain(out, "  That leaves out time in the kernel");
+    if (summary->percent_kernel >= 0)
+        print_plain(out, ", %.0f%% of the CPU time", summary->percent_kernel);
+    print_plain(out, ": %s.\n",
+                backend == BACKEND_RECORDING ? "the recording has none"
+                : backend == BACKEND_PTRACE  ? "ptrace cannot sample it"
+                                             : "this user may not sample it");
+}
+
+static void print_cuts_in_kernel(FILE *out, const SampleSummary *summary)
+{
+    const ProfilerView *view = &summary->session->profile.profiler;
+    if (percent_of(view->in_kernel - view->whole_in_kernel, view->samples) < CUT_PERCENT_SHOWN)
+        return;
+    print_plain(out, "  %.1f%% of its samples are in the kernel, and %.1f%% of those are whole",
+                shown_percent(summary->percent_kernel),
+                shown_percent(percent_of(view->whole_in_kernel, view->in_kernel)));
+    const HashEntry *worst = NULL;
+    COUNTER_EACH (entry, &view->cutting_kernel)
+        if (!worst || counter_value(entry) > counter_value(worst))
+            worst = entry;
+    if (worst)
+        print_plain(out, "; %s cuts %.1f%%", path_base(*(const char *const *)worst->key),
+                    shown_percent(percent_of(counter_value(worst), view->in_kernel)));
+    print_plain(out, ".\n");
+}
+
 static void print_profilers_view(FILE *out, const SampleSummary *summary)
 {
     const Profile *profile = &summary->session->profile;
     const ProfilerView *view = &profile->profiler;
-    double too_deep = percent_of(view->too_deep, profile->samples + profile->lost);
+    double too_deep = percent_of(view->too_deep, view->samples + profile->lost);
     print_plain(out, "perf record -g gets %.1f%% of all samples whole.\n",
                 shown_percent(summary->percent_complete_perf));
+    (summary->omits_kernel_time ? print_omitted_kernel : print_cuts_in_kernel)(out, summary);
     if (too_deep < DEEP_PERCENT_SHOWN)
         return;
     print_styled(out, STYLE_WARNING,
@@ -224,6 +258,21 @@ static void print_baseline(FILE *out, const SampleBaseline *baseline)
         print_change(out, baseline->packages.items[i].name, baseline->packages.items[i].share);
 }
 
+static void print_verdict(FILE *out, const SampleSummary *summary)
+{
+    AUTO_FREE char *headline = sample_headline(summary);
+    print_styled(out, summary->ok ? STYLE_GOOD : STYLE_BAD, "%s: %s (%g%% needed).\n",
+                 summary->ok ? "Passed" : "Failed", headline, summary->thresholds.min);
+}
+
+static void print_true_share(FILE *out, const SampleSummary *summary)
+{
+    double share = summary->percent_complete_true;
+    print_styled(out, share >= summary->thresholds.min ? STYLE_GOOD : STYLE_WARNING,
+                 "True stacks: %.1f%% of all samples are written whole.%s\n", shown_percent(share),
+                 summary->ok ? "" : " The exit status does not count them.");
+}
+
 void sample_print_text(FILE *out, const SampleReport *report)
 {
     const SampleSummary *summary = report->summary;
@@ -244,9 +293,8 @@ void sample_print_text(FILE *out, const SampleReport *report)
         print_styled(out, STYLE_DIM, "Settings from %s\n", report->config_files->items[i]);
     for (size_t i = 0; i < summary->errors.count; i++)
         print_styled(out, STYLE_BAD, "fpcc: %s\n", summary->errors.items[i]);
-    if (summary->errors.count)
-        return;
-    AUTO_FREE char *headline = sample_headline(summary);
-    print_styled(out, summary->ok ? STYLE_GOOD : STYLE_BAD, "%s: %s (%g%% needed).\n",
-                 summary->ok ? "Passed" : "Failed", headline, summary->thresholds.min);
+    if (!summary->errors.count)
+        print_verdict(out, summary);
+    if (profile->keeps_true_stacks && profile->samples)
+        print_true_share(out, summary);
 }

@@ -13,6 +13,7 @@ struct Process {
     GeneratedSites sites;
     bool stale;    /* the news of a mapping may have been lost */
     bool predates; /* it is older than its recording, which may not tell of all its threads */
+    bool is_program;
     uint64_t now;
 };
 
@@ -84,6 +85,7 @@ static Process *add(Processes *processes, pid_t pid, const Process *parent)
     VECTOR_PUSH(&process->threads, pid);
     start_generated_code(process, parent ? parent->perf_map : NULL);
     process->stale = !parent || parent->stale;
+    process->is_program = parent && parent->is_program;
     process->predates = !parent && processes->catalog.recording;
     if (parent)
         VECTOR_EACH (region, &parent->regions)
@@ -101,6 +103,7 @@ static Process *find_or_add(Processes *processes, pid_t pid)
 static void add_region(Processes *processes, Process *process, const Mapping *mapping)
 {
     Module *module = catalog_module(&processes->catalog, process->pid, mapping);
+    process->is_program = true;
     ranges_insert(&process->regions,
                   (MappedRange){mapping->start, mapping->end, mapping->start - mapping->offset, module});
 }
@@ -134,6 +137,7 @@ static void on_exec(Process *process)
 {
     process->regions.count = process->threads.count = 0;
     process->stale = process->predates = false;
+    process->is_program = true;
     VECTOR_PUSH(&process->threads, process->pid);
     perf_map_release(process->perf_map);
     generated_sites_free(&process->sites);
@@ -165,6 +169,12 @@ void processes_update(Processes *processes, const RecordEvent *event)
     else if (event->kind == EVENT_LOST)
         VECTOR_EACH (process, &processes->living)
             (*process)->stale = true;
+}
+
+bool processes_is_program(const Processes *processes, pid_t pid)
+{
+    const Process *process = find(processes, pid);
+    return process && process->is_program;
 }
 
 static bool is_native(const MappedRange *region)

@@ -29,5 +29,8 @@ void processes_free(Processes *processes);
 /* For any event but a sample. */
 void processes_update(Processes *processes, const RecordEvent *event);
 
+/* Whether it has, or once had, code mapped. The kernel's own threads do not. */
+bool processes_is_program(const Processes *processes, pid_t pid);
+
 /* The code of the process that a sample came from. Valid until the next call of either function. */
 CodeLookup processes_lookup(Processes *processes, const RecordEvent *sample);
