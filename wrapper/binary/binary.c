@@ -151,7 +151,12 @@ ByteSpan binary_debug_image(const Binary *binary)
 
 FrameSite binary_site(Binary *binary, uint64_t address)
 {
-    return program_site(&binary->program, address);
+    return program_site(&binary->program, address, false);
+}
+
+FrameSite binary_decoded_site(Binary *binary, uint64_t address)
+{
+    return program_site(&binary->program, address, true);
 }
 
 bool binary_starts_thread(Binary *binary, uint64_t address)

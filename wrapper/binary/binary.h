@@ -64,9 +64,13 @@ ByteSpan binary_debug_image(const Binary *binary);
 
 /*
  * For the sampler. Pass a sampled program counter as it is, and a return address minus one, which gives the state at
- * the call. Decodes the whole function on first use, as --deep does, and may correct its verdict. Not thread-safe.
+ * the call. Unless CFI shows the function to be framed, it decodes all of it on first use, as --deep does, and may
+ * correct its verdict. Not thread-safe.
  */
 FrameSite binary_site(Binary *binary, uint64_t address);
+
+/* The same, always by decoding, which also gives the CFA of a frame whose record is in place. */
+FrameSite binary_decoded_site(Binary *binary, uint64_t address);
 
 /*
  * Whether the function at `address` is libc's start code for a process or thread, at which every whole stack ends:

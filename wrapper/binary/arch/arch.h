@@ -61,6 +61,8 @@ typedef struct {
     bool (*may_open_function)(ByteSpan code);
     /* Whether a function starts as no compiler's does. */
     bool (*opens_by_hand)(ByteSpan code);
+    /* Optional. False if it has no system call. */
+    bool (*may_call_kernel)(ByteSpan code);
 } ByteHints;
 
 typedef struct Arch {

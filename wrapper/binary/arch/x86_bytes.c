@@ -33,6 +33,11 @@ bool x86_opens_by_hand(ByteSpan code)
     return false;
 }
 
+bool x86_64_may_call_kernel(ByteSpan code)
+{
+    return code.size && memmem(code.data, code.size, "\x0f\x05", 2);
+}
+
 /* The size of an instruction whose ModRM byte is at `modrm`, if its displacement is zero; else 0. */
 static size_t size_with_zero_displacement(ByteSpan bytes, size_t modrm)
 {

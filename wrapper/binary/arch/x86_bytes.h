@@ -5,6 +5,7 @@
 
 bool x86_may_open_function(ByteSpan code);
 bool x86_opens_by_hand(ByteSpan code);
+bool x86_64_may_call_kernel(ByteSpan code);
 
 size_t x86_64_padding(ByteSpan bytes);
 size_t i386_padding(ByteSpan bytes);

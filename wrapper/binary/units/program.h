@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     VECTOR(SiteChange) changes;
+    bool is_from_cfi; /* and so does not know how large a frame is */
 } SiteTable;
 
 typedef struct {
@@ -37,6 +38,8 @@ typedef struct {
     CfiEntries cfi;
     Units units;
     size_t first_after_crt; /* the index of the unit that follows crtbegin.o, or 0 */
+    const Unit *start_main; /* that the entry point leads to, or NULL; once `knows_start_main` */
+    bool knows_start_main;
     bool deep;
     bool mostly_has_cfi;
 } BinaryProgram;

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+/* Start code is short, and a long function is slow to trace. */
+#define START_SIZE_LIMIT 16384
+
 typedef struct {
     const Unit *unit;
     bool calls_indirectly;
@@ -39,14 +42,21 @@ static bool is_named_start_main(const Unit *unit)
     return unit->function.name && text_starts_with(unit->function.name, "__libc_start_main");
 }
 
-/* In a stripped static program, musl's _start calls _start_c, which jumps to it. */
-static bool is_musl_start_main(const BinaryProgram *program, const Unit *unit)
+/* In a stripped static program, musl's _start calls _start_c, which jumps to __libc_start_main. */
+static const Unit *unnamed_start_main(BinaryProgram *program)
 {
-    if (!is_named_start_main(unit)) {
+    if (!program->knows_start_main) {
         Habits start = habits_of(program, unit_at(program, image_code_address(&program->image, program->image.entry)));
-        if (unit_at(program, habits_of(program, unit_at(program, start.callee)).tail_callee) != unit)
-            return false;
+        program->start_main = unit_at(program, habits_of(program, unit_at(program, start.callee)).tail_callee);
+        program->knows_start_main = true;
     }
+    return program->start_main;
+}
+
+static bool is_musl_start_main(BinaryProgram *program, const Unit *unit)
+{
+    if (!is_named_start_main(unit) && unit != unnamed_start_main(program))
+        return false;
     Habits habits = habits_of(program, unit);
     return habits.jumps_indirectly && !habits.returns;
 }
@@ -59,19 +69,25 @@ static bool ends_goroutine(const BinaryProgram *program, const Unit *unit)
     return rest && (!*rest || text_equal(rest, ".abi0"));
 }
 
-static bool starts_thread(const BinaryProgram *program, const Unit *unit)
+static bool may_call_kernel(const Unit *unit)
 {
-    if (ends_goroutine(program, unit))
+    const ByteHints *hints = unit->arch ? unit->arch->hints : NULL;
+    return !hints || !hints->may_call_kernel ||
+           hints->may_call_kernel(span_slice(region_bytes_from(unit->region, unit->address), 0, unit->function.size));
+}
+
+static bool starts_thread(BinaryProgram *program, const Unit *unit)
+{
+    if (ends_goroutine(program, unit) || is_named_start_main(unit))
         return true;
-    Habits habits = habits_of(program, unit);
-    if (is_named_start_main(unit) || (habits.calls_indirectly && habits.exits_thread))
-        return true;
-    if (!habits.calls_indirectly || habits.returns)
-        return false;
     /* musl calls main from a second stage, which lies beside the first, or without names seems one with it. */
     size_t index = (size_t)(unit - program->units.items);
-    return is_musl_start_main(program, unit) || (index > 0 && is_musl_start_main(program, unit - 1)) ||
-           (index + 1 < program->units.count && is_musl_start_main(program, unit + 1));
+    bool may_be_stage = is_musl_start_main(program, unit) || (index > 0 && is_musl_start_main(program, unit - 1)) ||
+                        (index + 1 < program->units.count && is_musl_start_main(program, unit + 1));
+    if (!may_be_stage && (unit->function.size > START_SIZE_LIMIT || !may_call_kernel(unit)))
+        return false;
+    Habits habits = habits_of(program, unit);
+    return habits.calls_indirectly && (habits.exits_thread || (may_be_stage && !habits.returns));
 }
 
 bool program_starts_thread(BinaryProgram *program, uint64_t address)

@@ -104,11 +104,52 @@ static void keep_changes(SiteTable *table, bool clobbers)
     table->changes.items = xreallocarray(table->changes.items, kept, sizeof(SiteChange));
 }
 
-static const SiteTable *site_table(const BinaryProgram *program, Unit *unit)
+/* For a function that passes. False unless the row is one of a plain prologue, body or epilogue. */
+static bool site_of_row(const Row *row, const Arch *arch, FrameSite *site)
 {
-    if (unit->sites)
+    if (row->return_address.kind != RULE_AT_CFA || row->fp.kind == RULE_AT_FP)
+        return false;
+    int32_t return_offset = (int32_t)((int64_t)row->cfa_offset + row->return_address.offset);
+    if (row_shows_frame(row, arch)) {
+        *site = (FrameSite){
+            .state = FRAME_IN_PLACE, .return_address = {PLACE_FP, return_offset}, .caller_fp = {PLACE_FP, 0}};
+        return true;
+    }
+    *site = (FrameSite){.state = FRAME_ABSENT,
+                        .return_address = {PLACE_SP, return_offset},
+                        .caller_fp = {PLACE_REGISTER, 0},
+                        .has_cfa = true,
+                        .cfa_offset = row->cfa_offset};
+    return row->cfa_register == arch->sp;
+}
+
+/*
+ * A function that is called framed without being decoded changes the frame register only where its CFI says so. Its
+ * rows then tell as much as a trace, which in an interpreter's loop takes longer than reading a whole recording.
+ */
+static bool take_sites_from_cfi(const BinaryProgram *program, Unit *unit, const Rows *rows)
+{
+    if (!unit->arch->hints || !rows_speak(rows, unit->arch))
+        return false;
+    if (!unit->judged)
+        judge_unit(program, unit);
+    if (unit->decoded || unit->function.verdict != VERDICT_FRAMED)
+        return false;
+    VECTOR_EACH (row, rows) {
+        SiteChange change = {.address = row->address};
+        if (!site_of_row(row, unit->arch, &change.site))
+            return false;
+        VECTOR_PUSH(&unit->sites->changes, change);
+    }
+    return true;
+}
+
+static const SiteTable *site_table(const BinaryProgram *program, Unit *unit, bool must_decode)
+{
+    if (unit->sites && !(must_decode && unit->sites->is_from_cfi))
         return unit->sites;
-    unit->sites = xcalloc(1, sizeof *unit->sites);
+    if (!unit->sites)
+        unit->sites = xcalloc(1, sizeof *unit->sites);
     if (!unit->arch)
         return unit->sites;
     if (unit->region->kind == REGION_STUBS) { /* each is entered afresh, and jumps on at once unless it binds lazily */
@@ -120,6 +161,10 @@ static const SiteTable *site_table(const BinaryProgram *program, Unit *unit)
     AUTO_ROWS(rows);
     if (unit->fde)
         cfi_read_rows(unit->fde, unit->arch, &rows);
+    unit->sites->is_from_cfi = !must_decode && take_sites_from_cfi(program, unit, &rows);
+    if (unit->sites->is_from_cfi)
+        return unit->sites;
+    unit->sites->changes.count = 0;
     bool is_root = rows.count && rows.items->return_address.kind == RULE_UNDEFINED;
     Recording recording = {unit->arch, is_root || rows_speak(&rows, unit->arch) ? &rows : NULL, unit->sites};
     Trace result = trace_unit(program, unit, &rows, (TraceRequest){.observe = record, .context = &recording});
@@ -129,10 +174,10 @@ static const SiteTable *site_table(const BinaryProgram *program, Unit *unit)
     return unit->sites;
 }
 
-FrameSite program_site(BinaryProgram *program, uint64_t address)
+FrameSite program_site(BinaryProgram *program, uint64_t address, bool must_decode)
 {
     Unit *unit = unit_at(program, address);
-    const SiteChange *change = unit ? LAST_UP_TO(&site_table(program, unit)->changes, address) : NULL;
+    const SiteChange *change = unit ? LAST_UP_TO(&site_table(program, unit, must_decode)->changes, address) : NULL;
     FrameSite site = change ? change->site : (FrameSite){.state = FRAME_UNKNOWN};
     if (unit) {
         uint64_t entry = image_code_address(&program->image, program->image.entry);

@@ -4,4 +4,4 @@
 #include "binary/units/program.h"
 
 /* See binary_site. */
-FrameSite program_site(BinaryProgram *program, uint64_t address);
+FrameSite program_site(BinaryProgram *program, uint64_t address, bool must_decode);

@@ -20,6 +20,8 @@ bool evidence_of_frame_pointer_build(Binary *binary, ByteSpan image)
         Verdict verdict = binary_function(binary, i)->verdict;
         framed += verdict == VERDICT_FRAMED ? stride : 0;
         offenders += verdict_passes(verdict) ? 0 : stride;
+        if (FRAMED_FOR_EACH_OFFENDER * offenders > framed + count - i + stride) /* whatever the rest are */
+            return false;
     }
     size_t needed = FRAMED_FOR_EACH_OFFENDER * offenders;
     if (framed < needed || framed < FRAMED_NEEDED)

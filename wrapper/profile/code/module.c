@@ -174,6 +174,16 @@ const SampledCode *module_code(Module *module, uint64_t offset, bool interrupted
     return *slot;
 }
 
+FrameSite module_sized_site(Module *module, uint64_t offset)
+{
+    FrameSite site = module_code(module, offset, false)->site;
+    uint64_t address;
+    bool lacks_size = site.state == FRAME_IN_PLACE && !site.has_cfa;
+    return lacks_size && binary_address_of_offset(module->binary, offset - 1, &address)
+               ? binary_decoded_site(module->binary, address)
+               : site;
+}
+
 bool module_lends_frame(Module *module, uint64_t offset)
 {
     if (!module->is_python)

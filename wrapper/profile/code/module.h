@@ -46,5 +46,8 @@ void module_free(void *pointer);
 /* As CodeLookup.find, with `offset` the place in the file of its `pc`. Never NULL. */
 const SampledCode *module_code(Module *module, uint64_t offset, bool interrupted);
 
+/* The site at a return address, with the size of the frame wherever its instructions show that. */
+FrameSite module_sized_site(Module *module, uint64_t offset);
+
 /* Whether a return address is in the stub that makes the frame in which Python's JIT code runs. */
 bool module_lends_frame(Module *module, uint64_t offset);

@@ -201,7 +201,7 @@ static FrameSite site_of(void *context, uint64_t word)
 {
     Process *process = context;
     const MappedRange *region = ranges_find(&process->regions, word - 1);
-    return is_native(region) ? module_code(module_in(process, region), word - region->origin, false)->site
+    return is_native(region) ? module_sized_site(module_in(process, region), word - region->origin)
                              : generated_sites_way_out(&process->sites, word, process->now);
 }
 
