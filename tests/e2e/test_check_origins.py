@@ -204,3 +204,27 @@ def test_names_come_from_gnu_debugdata_unless_it_is_damaged():
         run("objcopy", "--add-section", ".gnu_debugdata=names.xz", "a.so", "b.so")
         found = origins("b.so")
         assert (len(found), "caller" in found, "inner" in found) == (2, True, named)
+
+
+def assembled(name, count, body, cfi=False):
+    start, end = (".cfi_startproc", ".cfi_endproc") if cfi else ("", "")
+    functions = (
+        f".globl {name}{i}; .type {name}{i}, @function; {name}{i}: {start}; {body}; ret; {end}; .size {name}{i}, . - {name}{i}\n"
+        for i in range(count)
+    )
+    return write(f"{name}.s", "".join(functions) + '.section .note.GNU-stack, "", @progbits\n')
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("count", [1, 100])
+def test_a_missing_unwind_table_does_not_make_compiled_code_assembly(compiler, count):
+    """Stripped, and with real assembly on both sides, of which some has CFI and some has none."""
+    need(compiler)
+    leaf = 'void c_leaf(void) { __asm__ volatile("xor %%ebp, %%ebp" ::: "rbp"); }\n'
+    source = write("c.c", callers("c.c", [f"c{i}" for i in range(count)]).read_text() + leaf)
+    run(compiler, "-O2", "-fPIC", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-c", source)
+    described = assembled("block", 40, ".rept 100; add %rsi, %rdi; .endr", cfi=True)
+    vectors = assembled("kernel", 40, "push %rbp; mov %rdi, %rbp; .rept 30; paddd %xmm1, %xmm0; .endr; pop %rbp")
+    run("gcc", "-shared", "-s", described, "c.o", vectors, "-o", "a.so")
+    expected = {f"c{i}": "flags" for i in (*range(count), "_leaf")} | {f"kernel{i}": "assembly" for i in range(40)}
+    assert origins("a.so") == expected

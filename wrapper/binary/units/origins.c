@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binary/library_names.h"
+#include "binary/units/undescribed.h"
 #include "binary/units/verdicts.h"
 
 /* So many frames in a row, or offenders, are no accident. */
@@ -283,6 +284,8 @@ void find_origins(BinaryProgram *program)
     Origins origins = {
         .program = program, .first = program->units.items, .end = program->units.items + program->units.count};
     origins.own = origins.first + program->first_after_crt;
+    VECTOR_EACH (unit, &program->units)
+        settle_undescribed(program, unit);
     if (!count_lacking_flags(&origins))
         return;
     size_t leading = image->was_bolted ? 0 : count_leading_frames(&origins);

@@ -14,6 +14,9 @@ typedef struct {
     bool is_from_cfi; /* and so does not know how large a frame is */
 } SiteTable;
 
+/* Who seems to have made a function that has no CFI. */
+typedef enum { MANNER_NOT_ASKED, MANNER_UNCLEAR, MANNER_COMPILED, MANNER_BY_HAND } Manner;
+
 typedef struct {
     uint64_t address; /* in the image, which in a relocatable object is not the one reported */
     Function function;
@@ -29,6 +32,7 @@ typedef struct {
     bool is_toolchain; /* by its name or place; its CFI may show that too */
     bool from_assembly;
     uint8_t library; /* a Prebuilt */
+    uint8_t manner;  /* a Manner */
     enum { ROOT_NOT_ASKED, ROOT_NO, ROOT_YES } starts_thread;
 } Unit;
 typedef VECTOR(Unit) Units;
@@ -48,6 +52,16 @@ static inline FunctionCode unit_code(const BinaryProgram *program, const Unit *u
 {
     return (FunctionCode){&program->image, unit->arch, unit->region, unit->address,
                           unit->address + unit->function.size};
+}
+
+static inline ByteSpan unit_bytes(const Unit *unit)
+{
+    return span_slice(region_bytes_from(unit->region, unit->address), 0, unit->function.size);
+}
+
+static inline bool unit_opens_by_hand(const Unit *unit)
+{
+    return unit->arch->hints && unit->arch->hints->opens_by_hand(unit_bytes(unit));
 }
 
 /* Names may share their bytes, so a pass over all of them reads no more than this of each. */

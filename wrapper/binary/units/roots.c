@@ -72,8 +72,7 @@ static bool ends_goroutine(const BinaryProgram *program, const Unit *unit)
 static bool may_call_kernel(const Unit *unit)
 {
     const ByteHints *hints = unit->arch ? unit->arch->hints : NULL;
-    return !hints || !hints->may_call_kernel ||
-           hints->may_call_kernel(span_slice(region_bytes_from(unit->region, unit->address), 0, unit->function.size));
+    return !hints || !hints->may_call_kernel || hints->may_call_kernel(unit_bytes(unit));
 }
 
 static bool starts_thread(BinaryProgram *program, const Unit *unit)

@@ -1,5 +1,6 @@
 #include "binary/units/sites.h"
 
+#include "binary/units/undescribed.h"
 #include "binary/units/verdicts.h"
 
 typedef struct {
@@ -144,7 +145,7 @@ static bool take_sites_from_cfi(const BinaryProgram *program, Unit *unit, const 
     return true;
 }
 
-static const SiteTable *site_table(const BinaryProgram *program, Unit *unit, bool must_decode)
+static const SiteTable *site_table(BinaryProgram *program, Unit *unit, bool must_decode)
 {
     if (unit->sites && !(must_decode && unit->sites->is_from_cfi))
         return unit->sites;
@@ -170,6 +171,7 @@ static const SiteTable *site_table(const BinaryProgram *program, Unit *unit, boo
     Trace result = trace_unit(program, unit, &rows, (TraceRequest){.observe = record, .context = &recording});
     if (!unit->judged || !unit->decoded)
         judge_by_trace(program, unit, &result, &rows);
+    settle_undescribed(program, unit);
     keep_changes(unit->sites, result.clobber.found && !result.has_record);
     return unit->sites;
 }

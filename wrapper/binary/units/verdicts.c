@@ -15,11 +15,8 @@ static bool is_toolchain(const Unit *unit, const Rows *rows)
 
 static bool is_from_assembly(const Unit *unit)
 {
-    const ByteHints *hints = unit->arch->hints;
-    if (hints &&
-        hints->opens_by_hand(span_slice(region_bytes_from(unit->region, unit->address), 0, unit->function.size)))
-        return true;
-    return unit->from_assembly || (unit->symbol && unit->symbol->source && is_assembly_source(unit->symbol->source));
+    return unit->from_assembly || unit_opens_by_hand(unit) ||
+           (unit->symbol && unit->symbol->source && is_assembly_source(unit->symbol->source));
 }
 
 void refine_cause(Unit *unit)
@@ -67,8 +64,8 @@ static Cause cause_of(const BinaryProgram *program, const Unit *unit, const Trac
     /* A compiler's CFI describes every change of sp. */
     if (has_cfi)
         return trace->moves_sp && !rows_speak(rows, unit->arch) ? CAUSE_ASSEMBLY : CAUSE_FLAGS;
-    bool assembled = program->image.relocatable ? !program->image.has_compiler : program->mostly_has_cfi;
-    return assembled ? CAUSE_ASSEMBLY : CAUSE_FLAGS;
+    /* In a linked file, settle_undescribed decides later. */
+    return program->image.relocatable && !program->image.has_compiler ? CAUSE_ASSEMBLY : CAUSE_FLAGS;
 }
 
 void judge_by_trace(const BinaryProgram *program, Unit *unit, const Trace *trace, const Rows *rows)
