@@ -42,7 +42,7 @@ static struct perf_event_attr sampling_attributes(const Source *source)
 {
     struct perf_event_attr attributes = perf_attributes(PERF_COUNT_SW_CPU_CLOCK);
     perf_record_request(source->machine, &attributes);
-    attributes.exclude_kernel = !source->with_kernel;
+    attributes.exclude_kernel = attributes.exclude_callchain_kernel = !source->with_kernel;
     attributes.sample_period = source->period;
     attributes.sample_stack_user = (uint32_t)source->stack_bytes;
     attributes.read_format = FORMAT_LOST;
