@@ -66,6 +66,8 @@ static const char *advice_for_recording(const Session *session)
         return "record for longer, or with a higher -F";
     if (profile->classes[STACK_TRUNCATED] > profile->classes[STACK_EXCUSED])
         return "many stacks are too deep: raise the limit that cut them, and record again";
+    if (session->processes.lacked_maps && 2 * profile->may_be_cut > profile->classes[STACK_EXCUSED])
+        return "perf recorded no mappings, as when a main thread had ended before it began: sample with --pid";
     if (session->processes.catalog.missing.count && 2 * profile->may_be_cut > profile->classes[STACK_EXCUSED])
         return "binaries are missing: bring them over with perf archive";
     return 2 * profile->unverified > profile->classes[STACK_EXCUSED]

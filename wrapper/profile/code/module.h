@@ -20,9 +20,7 @@ typedef struct {
 
     Mapping recorded; /* where its path is set, the file is looked for on first use */
     bool shares_path; /* with another file of the recording, so the build ID listed for that path proves nothing */
-
-    bool is_jitted; /* it stands for generated code, which `jitted` names from its first use; ask it nothing else */
-    JittedCode jitted;
+    bool is_jitted;   /* it stands for generated code, which `jitted` names from its first use; ask it nothing else */
 
     bool tried;
     Binary *binary; /* NULL, with the cause in `error`, if it cannot be read */
@@ -33,6 +31,7 @@ typedef struct {
     Sources *sources;
     bool built_with_frames;
 
+    JittedCode jitted;
     SampledSymbol outside; /* for code in no function */
     SampledSymbol signal;
     HashMap symbols; /* by address */

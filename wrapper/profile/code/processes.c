@@ -235,6 +235,20 @@ static const SampledCode *find_generated(Process *process, const MappedRange *re
     return generated_code(generated, entry.value, &frame);
 }
 
+/* perf reads the mappings of a running process from its main thread, which has none once it has ended. */
+static const SampledCode *find_without_maps(Processes *processes)
+{
+    static const SampledSymbol unknown = {.module = "[unmapped]",
+                                          .label = "[unmapped]",
+                                          .verdict = VERDICT_UNKNOWN,
+                                          .cause = CAUSE_UNREADABLE,
+                                          .doubt = DOUBT_MISSING_FILE,
+                                          .reason = "is in a process whose mappings were not recorded"};
+    static const SampledCode code = {.symbol = &unknown, .site.state = FRAME_UNKNOWN};
+    processes->lacked_maps = true;
+    return &code;
+}
+
 static const SampledCode *find_code(void *context, const Snapshot *snapshot, const Registers *registers,
                                     bool interrupted)
 {
@@ -242,7 +256,7 @@ static const SampledCode *find_code(void *context, const Snapshot *snapshot, con
     uint64_t pc = registers->value[snapshot->machine->pc];
     const MappedRange *region = ranges_find(&process->regions, pc - !interrupted);
     if (!region)
-        return NULL;
+        return process->predates && !process->is_program ? find_without_maps(process->all) : NULL;
     return is_native(region) ? module_code(module_in(process, region), pc - region->origin, interrupted)
                              : find_generated(process, region, snapshot, registers, interrupted);
 }

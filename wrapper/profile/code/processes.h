@@ -13,6 +13,7 @@ typedef struct {
     GeneratedCode generated;
     PerfMapRules map_rules;
     VECTOR(Process *) living;
+    bool lacked_maps;           /* a recording had samples of a process, but not its mappings */
     const StrList *spared_maps; /* unless NULL, Python's other perf maps are removed as their processes end */
 } Processes;
 
