@@ -190,10 +190,20 @@ static bool passes_filter(const char *name)
     return filter[hash / 8] >> hash % 8 & 1;
 }
 
+/* Most patterns fail in their plain start, which fnmatch is slow to find. */
+static bool matches(const char *name, const char *pattern)
+{
+    size_t same = 0;
+    while (pattern[same] && pattern[same] == name[same] && pattern[same] != '*' && pattern[same] != '[')
+        same++;
+    return pattern[same] == '*' || pattern[same] == '[' ? fnmatch(pattern + same, name + same, 0) == 0
+                                                        : pattern[same] == name[same];
+}
+
 static bool matches_any(const char *name, const char *const *patterns, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (name[0] == patterns[i][0] && fnmatch(patterns[i], name, 0) == 0)
+        if (matches(name, patterns[i]))
             return true;
     return false;
 }
