@@ -4,10 +4,11 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,8 +48,8 @@ TRUTH = {
 # in start-up, exit or the timer's handler, whose share depends on the machine.
 BUSY = r"\w*spin(\(\))?|prologue|tiny|tinier|tiniest|stubs|return_at_once|scenarios\+0x\w+|middle|\w*memset\w*"
 
-# Seconds on the clock that give enough samples at 4,000 Hz. On a busy machine ptrace gets only a few dozen a second.
-LONG_ENOUGH = {"perf": "0.7", "ptrace": "3"}
+# Seconds on the clock after which something counts as hung. Nothing else may go by that clock.
+PATIENCE = 300
 
 both_backends = pytest.mark.parametrize("backend", BACKENDS)
 
@@ -95,8 +96,27 @@ def read_result(**more):
 
 def sample(*arguments, status, through=(), **options):
     assert status in (0, 1, 2)
-    done = run(*through, "fpcc", "sample", *OUTPUTS, *arguments, status=status, timeout=60, **options)
+    done = run(*through, "fpcc", "sample", *OUTPUTS, *arguments, status=status, timeout=PATIENCE, **options)
     return read_result(stdout=done.stdout, stderr=done.stderr, status=done.returncode)
+
+
+def has_enough_samples(result):
+    return result.report["samples"] >= 200
+
+
+def durations():
+    """--duration goes by the clock, so it is doubled until the machine has given the program enough of its time."""
+    return (2**power / 2 for power in range(8))
+
+
+def sample_for_a_duration(*arguments, status, is_enough=has_enough_samples):
+    for seconds in durations():
+        done = run("fpcc", "sample", *OUTPUTS, "--duration", seconds, *arguments, status=None, timeout=PATIENCE)
+        result = read_result(stdout=done.stdout, stderr=done.stderr, status=done.returncode)
+        if is_enough(result):
+            break
+    assert result.status == status, result.stderr
+    return result
 
 
 @contextmanager
@@ -111,7 +131,7 @@ def started(*argv, **options):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
@@ -133,6 +153,47 @@ def wait_for_work(pid, seconds=0.3):
     """Until a process has used this much more processor time."""
     goal = int(stat_fields(pid)[11]) + seconds * os.sysconf("SC_CLK_TCK")
     wait_until(lambda: int(stat_fields(pid)[11]) >= goal)
+
+
+def count_sleeps(pid):
+    """How often its main thread has waited, or been stopped."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("\nvoluntary_ctxt_switches:")[2].split()[0])
+
+
+def wait_for_sleeps(pid, count):
+    goal = count_sleeps(pid) + count
+    wait_until(lambda: count_sleeps(pid) >= goal)
+
+
+def has_source_open(fpcc):
+    """Whether it has opened a perf event, or a traced thread's state."""
+    with suppress(FileNotFoundError):
+        links = [os.readlink(link) for link in Path(f"/proc/{fpcc.pid}/fd").iterdir()]
+        return any("perf_event" in link or link.endswith("/stat") for link in links)
+
+
+def wait_until_sampling(fpcc):
+    """Its main thread waits for each batch of samples, once it has audited the one before."""
+    wait_until(lambda: has_source_open(fpcc))
+    wait_for_sleeps(fpcc.pid, 5)
+
+
+def wait_for_samples(pid, backend):
+    """Of a process whose main thread is busy. ptrace samples only when fpcc gets to run, so its stops are counted."""
+    wait_for_work(pid)
+    if backend == "ptrace":
+        wait_for_sleeps(pid, 150)
+
+
+@contextmanager
+def attached(pid, backend, through=()):
+    """Samples while the block runs and then until there are enough samples, and presses Ctrl-C."""
+    with started(*through, "fpcc", "sample", *OUTPUTS, "--backend", backend, "--pid", pid) as fpcc:
+        wait_until_sampling(fpcc)
+        yield
+        wait_for_samples(pid, backend)
+        fpcc.send_signal(signal.SIGINT)
+        assert fpcc.wait(PATIENCE) in (0, 1)
 
 
 def build_scenarios(output, *flags, compiler="gcc", more=()):

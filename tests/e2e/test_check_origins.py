@@ -208,9 +208,9 @@ def test_names_come_from_gnu_debugdata_unless_it_is_damaged():
 
 def assembled(name, count, body, cfi=False):
     start, end = (".cfi_startproc", ".cfi_endproc") if cfi else ("", "")
+    names = (f"{name}{i}" for i in range(count))
     functions = (
-        f".globl {name}{i}; .type {name}{i}, @function; {name}{i}: {start}; {body}; ret; {end}; .size {name}{i}, . - {name}{i}\n"
-        for i in range(count)
+        f".globl {f}; .type {f}, @function; {f}: {start}; {body}; ret; {end}; .size {f}, .-{f}\n" for f in names
     )
     return write(f"{name}.s", "".join(functions) + '.section .note.GNU-stack, "", @progbits\n')
 

@@ -7,7 +7,15 @@ from pathlib import Path
 
 from harness import INPUTS, run
 from packages import bad, peak_megabytes, save, tar_of, zip_of
-from sampling import programs, started, wait_for_work, wait_until  # noqa: F401
+from sampling import (  # noqa: F401
+    PATIENCE,
+    programs,
+    started,
+    wait_for_sleeps,
+    wait_for_work,
+    wait_until,
+    wait_until_sampling,
+)
 
 
 def heap_log():
@@ -30,12 +38,14 @@ def test_a_sample_leaves_no_memory_behind(programs):  # noqa: F811
         started(programs / "scenarios", "prologue", 200_000) as target,
         started("fpcc", "sample", *arguments, "--pid", target.pid, env=env) as fpcc,
     ):
+        wait_until_sampling(fpcc)
         wait_for_work(target.pid, 1)
+        wait_for_sleeps(fpcc.pid, 5)
         early = heap_at_rest()
         wait_for_work(target.pid, 2)
         late = heap_at_rest()
         fpcc.send_signal(signal.SIGINT)
-        assert fpcc.wait(60) == 0
+        assert fpcc.wait(PATIENCE) == 0
     samples = json.loads(Path("report.json").read_text())["samples"]
     assert samples > 3000
     # Over half of them fell between the two, and the smallest block of malloc has 32 bytes.

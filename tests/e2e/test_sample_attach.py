@@ -3,23 +3,27 @@
 # ruff: noqa: F401, F811  (the fixtures `programs` and `ordinary_user`)
 
 import os
-import signal
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from harness import need, run
 from sampling import (
-    LONG_ENOUGH,
     OUTPUTS,
+    PATIENCE,
+    attached,
     both_backends,
+    durations,
     ordinary_user,
     programs,
     read_result,
     sample,
+    sample_for_a_duration,
     started,
+    wait_for_samples,
     wait_for_work,
     wait_until,
+    wait_until_sampling,
 )
 
 SERVING = r"\[gapped\] libbare\.so;[^;]+;main;server;call_frameless;framed_spin"
@@ -33,25 +37,7 @@ def server(program, through=(), scenario="server"):
         assert target.stdout.readline() == "ready\n"
         yield target
         target.stdin.close()
-        assert target.wait(60) == 0
-
-
-def is_sampling(fpcc):
-    """Whether it has opened a perf event, or a traced thread's state."""
-    with suppress(FileNotFoundError):
-        links = [os.readlink(link) for link in Path(f"/proc/{fpcc.pid}/fd").iterdir()]
-        return any("perf_event" in link or link.endswith("/stat") for link in links)
-
-
-@contextmanager
-def attached(pid, backend, through=()):
-    """Samples while the block runs and a little longer, then presses Ctrl-C."""
-    with started(*through, "fpcc", "sample", *OUTPUTS, "--backend", backend, "--pid", pid) as fpcc:
-        wait_until(lambda: is_sampling(fpcc))
-        yield
-        wait_for_work(pid)
-        fpcc.send_signal(signal.SIGINT)
-        assert fpcc.wait(60) in (0, 1)
+        assert target.wait(PATIENCE) == 0
 
 
 @both_backends
@@ -60,15 +46,14 @@ def test_old_and_new_threads_until_ctrl_c(programs, backend):
         wait_for_work(target.pid, 0.1)
         target.stdin.write("x")
         target.stdin.flush()
+        wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) == 3)
     read_result().assert_stacks(SERVING, WORKING)
 
 
 @both_backends
 def test_duration(programs, backend):
     with server(programs / "scenarios") as target:
-        result = sample(
-            "--backend", backend, "--rate", "4000", "--duration", LONG_ENOUGH[backend], "--pid", target.pid, status=1
-        )
+        result = sample_for_a_duration("--backend", backend, "--pid", target.pid, status=1)
         assert result.culprit() == CULPRIT
         assert result.report["command_status"] is None
 
@@ -77,9 +62,7 @@ def test_duration(programs, backend):
 def test_several_processes_and_the_workers_that_they_have(programs, backend):
     with server(programs / "scenarios") as broken, server(programs / "scenarios", scenario="prefork") as master:
         pids = ("--pid", broken.pid, "--pid", master.pid, "--pid", master.pid)
-        result = sample(
-            "--backend", backend, "--rate", "4000", "--duration", LONG_ENOUGH[backend], "--min", "99", *pids, status=1
-        )
+        result = sample_for_a_duration("--backend", backend, "--min", "99", *pids, status=1)
     result.assert_stacks(SERVING, r"[^;]+;main;prefork;worker;leaf_spin")
 
 
@@ -93,19 +76,12 @@ def test_fpcc_does_not_sample_itself_among_the_children():
 @both_backends
 def test_few_descriptors_give_a_pass_or_name_the_limit(programs, backend):
     with server(programs / "scenarios", scenario="prefork") as master:
-        options = (
-            "--backend",
-            backend,
-            "--rate",
-            "8000",
-            "--duration",
-            LONG_ENOUGH[backend],
-            *OUTPUTS,
-            "--pid",
-            master.pid,
-        )
         for limit in range(8, 4096, 2):
-            done = run("prlimit", f"--nofile={limit}", "fpcc", "sample", *options, status=None)
+            limited = ("prlimit", f"--nofile={limit}", "fpcc", "sample", *OUTPUTS, "--backend", backend)
+            for seconds in durations():
+                done = run(*limited, "--duration", seconds, "--pid", master.pid, status=None)
+                if "too few samples" not in done.stderr or "open files" in done.stderr:
+                    break
             if done.returncode != 2 or f"the limit of {limit} open files" not in done.stderr:
                 break
     assert (limit > 8, done.returncode) == (True, 0), done.stderr
@@ -115,10 +91,10 @@ def test_few_descriptors_give_a_pass_or_name_the_limit(programs, backend):
 def test_the_report_comes_when_the_target_ends(programs, backend):
     with server(programs / "scenarios") as target:
         with started("fpcc", "sample", *OUTPUTS, "--backend", backend, "--pid", target.pid) as fpcc:
-            wait_until(lambda: is_sampling(fpcc))
-            wait_for_work(target.pid)
+            wait_until_sampling(fpcc)
+            wait_for_samples(target.pid, backend)
             target.stdin.close()
-            assert fpcc.wait(60) == 1
+            assert fpcc.wait(PATIENCE) == 1
         assert read_result().culprit() == CULPRIT
 
 
@@ -127,7 +103,7 @@ def test_the_target_survives_a_killed_fpcc(programs, backend):
     with server(programs / "scenarios") as target:
         for _ in range(5):
             with started("fpcc", "sample", "--backend", backend, "--rate", "50000", "--pid", target.pid) as fpcc:
-                wait_until(lambda: is_sampling(fpcc))
+                wait_until_sampling(fpcc)
                 wait_for_work(target.pid, 0.02)
             wait_for_work(target.pid, 0.02)
             assert "TracerPid:\t0\n" in Path(f"/proc/{target.pid}/status").read_text()

@@ -12,14 +12,15 @@ import pytest
 from harness import run, write
 from sampling import (
     FRAMES,
-    LONG_ENOUGH,
     OUTPUTS,
+    PATIENCE,
     SOURCES,
     both_backends,
     ordinary_user,
     programs,
     read_result,
     sample,
+    sample_for_a_duration,
     started,
     state,
     wait_until,
@@ -83,10 +84,8 @@ def test_a_missing_command(backend):
 
 @both_backends
 def test_duration_ends_the_command_and_its_children(programs, backend):
-    script = f"{programs}/scenarios leaf 60000 & echo $!; wait"
-    result = sample(
-        "--backend", backend, "--duration", LONG_ENOUGH[backend], "--rate", "4000", "sh", "-c", script, status=0
-    )
+    script = f"{programs}/scenarios leaf 600000 & echo $!; wait"
+    result = sample_for_a_duration("--backend", backend, "sh", "-c", script, status=0)
     assert "the command" not in result.stderr
     wait_until(lambda: state(int(result.stdout)) in (None, "Z"))
 
@@ -97,7 +96,9 @@ def test_duration_leaves_no_descendant(backend, rest):
     """One is in a session of its own and has lost its parent; the other ends only by SIGKILL."""
     stubborn = "trap '' TERM; " if (backend, rest) == ("perf", "wait") else ""  # it costs five seconds
     script = f"(setsid sleep 100 & echo $!); {stubborn}sleep 100 & echo $!; {rest}"
-    result = sample("--backend", backend, "--duration", "2", "sh", "-c", script, status=2)
+    result = sample_for_a_duration(
+        "--backend", backend, "sh", "-c", script, status=2, is_enough=lambda result: len(result.stdout.split()) == 2
+    )
     assert [state(int(pid)) for pid in result.stdout.split()] == [None, None]
 
 
@@ -117,7 +118,7 @@ def test_a_hangup_of_the_terminal_reaches_the_command(backend):
         os.close(theirs)
         wait_until(Path("ready").exists)
         os.close(ours)
-        assert fpcc.wait(60) == 2
+        assert fpcc.wait(PATIENCE) == 2
     assert Path("caught").exists()
 
 
@@ -128,7 +129,7 @@ def test_a_signal_to_fpcc_reaches_the_command(backend, name):
     with started("fpcc", "sample", "--backend", backend, *OUTPUTS, "sh", "-c", script) as fpcc:
         assert fpcc.stdout.readline() == "ready\n"
         fpcc.send_signal(signal.Signals[f"SIG{name}"])
-        assert fpcc.communicate(timeout=60)[0] == "caught\n"
+        assert fpcc.communicate(timeout=PATIENCE)[0] == "caught\n"
     assert read_result().report["command_status"] == 0
 
 
@@ -147,7 +148,7 @@ def test_ptrace_keeps_job_control(programs):
             fpcc.wait(0.3)
         assert not Path("continued").exists()
         os.kill(pid, signal.SIGCONT)
-        assert fpcc.wait(60) == 0
+        assert fpcc.wait(PATIENCE) == 0
 
 
 def test_lost_samples_are_counted_and_shown(programs):
@@ -160,7 +161,7 @@ def test_lost_samples_are_counted_and_shown(programs):
         fpcc.stdin.flush()
         wait_until(lambda: state(pid) == "Z")
         fpcc.send_signal(signal.SIGCONT)
-        text = fpcc.communicate(timeout=60)[1]
+        text = fpcc.communicate(timeout=PATIENCE)[1]
     words = text.splitlines()[0].split()
     assert (fpcc.returncode, "fpcc: most samples were lost" in text) == (2, True)
     assert words[-1] == "lost"

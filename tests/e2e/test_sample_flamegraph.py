@@ -10,6 +10,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from harness import conda_python, need, run, write
 from sampling import FRAMES, SOURCES, programs, sample
 
@@ -32,7 +33,8 @@ def open_in_chromium():
 
 
 def test_flame_graph_in_a_browser(programs):
-    write("script.py", "def hot():\n    sum(i for i in range(3000000))\ndef outer():\n    hot()\nouter()\n")
+    hot = "def hot():\n    while time.process_time() < 0.2:\n        sum(i for i in range(100000))\n"
+    write("script.py", f"import time\n{hot}def outer():\n    hot()\nouter()\n")
     scenarios = "; ".join(f"{programs}/scenarios {name} 100" for name in ("tail", "cut", "leaf", "fairly_deep"))
     command = f"{scenarios}; {conda_python('3.15')} -S script.py"
     result = sample("--python-names", "--min", "0", "--flamegraph", "graph.svg", "sh", "-c", command, status=0)
@@ -65,7 +67,7 @@ def test_flame_graph_in_a_browser(programs):
 
     assert all(f["name"].startswith(("all", "py::", "[")) for f in seen["python"])
     outer, hot = frame("py::outer", "python"), frame("py::hot:", "python")
-    assert (hot["y"] - outer["y"], hot["width"]) == (18, frame("py::hot:")["width"])
+    assert (hot["y"] - outer["y"], hot["width"]) == (18, pytest.approx(frame("py::hot:")["width"], abs=0.001))
     assert seen["back"] == seen["first"]
 
 

@@ -8,6 +8,15 @@ from sampling import FRAMES, MAIN, SOURCES, both_backends, sample
 
 NAME = r'made: <at> "run" & \\x1[bB]\[time'
 NAMELESS = r"\[generated\]"
+HOT_LOOP = """
+import time
+def work(end):
+    while time.process_time() < end:
+        x = 0
+        for i in range(1_000_000):
+            x = x + i & 255
+work(0.5 + 10 * time.process_time())
+"""
 
 
 @pytest.fixture(scope="session")
@@ -78,9 +87,7 @@ def test_a_map_that_is_not_the_processes_own_is_not_believed(jit, kind, words):
 
 
 def test_pythons_jit():
-    script = write(
-        "work.py", "def work():\n    x = 0\n    for i in range(15_000_000):\n        x = x + i & 255\nwork()\n"
-    )
+    script = write("work.py", HOT_LOOP)
     result = sample(conda_python("3.15"), "-S", script, env={"PYTHON_JIT": "1"}, status=0)
     assert result.count(rf"(?!\[).*;Py_BytesMain;.*;_PyJIT_Entry;{NAMELESS}.*") > 0.7 * result.report["samples"]
 

@@ -7,15 +7,45 @@ import shutil
 import signal
 import struct
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from harness import conda_python, need, run, write
-from sampling import FRAMES, MAIN, OUTPUTS, SOURCES, TRUTH, programs, read_result, sample, started, wait_until
+from sampling import (
+    FRAMES,
+    MAIN,
+    OUTPUTS,
+    PATIENCE,
+    ROOT,
+    SOURCES,
+    TRUTH,
+    programs,
+    read_result,
+    sample,
+    started,
+    state,
+    wait_for_work,
+    wait_until,
+)
 
 RECORD = ("perf", "record", "-q", "--no-bpf-event", "-F", "2000")
 CLOCK = ("-e", "cpu-clock:u")
 UNCACHED = "--no-buildid-cache"
+# From linux/perf_event.h, and perf's own record of an event.
+RECORD_SAMPLE, RECORD_ATTRIBUTES = 9, 64
+SAMPLE_BRANCH_STACK, WORDS_BEFORE_CHAIN = 1 << 11, 0x103CF
+BRANCH_ANY, BRANCH_HW_INDEX, BRANCH_COUNTERS = 1 << 3, 1 << 17, 1 << 19
+DEEP_AND_SHALLOW = """
+import posix, time
+def down(depth, end):
+    if depth:
+        return down(depth - 1, end)
+    while time.process_time() < end:
+        sum(i for i in range(20000))
+down(60, 0.4), down(3, 0.8)
+print(posix.getpid())
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +60,19 @@ def record(*command, options=("-g", *CLOCK, UNCACHED)):
         Path("perf.data").write_bytes(run(*RECORD, *options, "--", *command, text=False).stdout)
         return None
     return run(*RECORD, "-o", "perf.data", *options, "--", *command)
+
+
+@contextmanager
+def recording(pid, *events):
+    """Of a running process, for just as long as the block runs."""
+    os.mkfifo("control"), os.mkfifo("answer")
+    with started(
+        *RECORD, "-g", *events, UNCACHED, "-o", "perf.data", "--control", "fifo:control,answer", "-p", pid
+    ) as perf:
+        run("sh", "-c", "echo ping >control; head -n 1 answer")
+        yield
+        perf.terminate()
+        perf.wait(PATIENCE)
 
 
 def audit(*options, status):
@@ -65,14 +108,7 @@ def test_class_and_culprit_from_the_chain_alone(programs, scenario, status, stac
 
 def test_the_figure_for_perf_is_what_perf_gets():
     """Python with names, a part of whose time is deeper than the kernel's limit."""
-    lines = ("def down(n):", " return down(n - 1) if n else sum(i for i in range(1500000))", "down(60), down(3)")
-    command = (
-        conda_python("3.15"),
-        "-X",
-        "perf",
-        "-S",
-        write("x.py", "\n".join((*lines, "import posix; print(posix.getpid())"))),
-    )
+    command = (conda_python("3.15"), "-X", "perf", "-S", write("x.py", DEEP_AND_SHALLOW))
     pid = record(*command).stdout.strip()
     chains, recorded = perfs_stacks(), audit("--min-judged", "10", status=0)
     os.remove(f"/tmp/perf-{pid}.map")
@@ -81,7 +117,9 @@ def test_the_figure_for_perf_is_what_perf_gets():
     assert recorded.count(".*py::down.*") == sum(any("py::down" in name for name in chain) for chain in chains)
     assert 25 < recorded.report["percent_complete_perf"] == pytest.approx(rooted, abs=5)
     live = sample("--python-names", "--rate", "2000", *command[:1], *command[3:], status=0).report
-    assert live["percent_complete_perf"] == pytest.approx(rooted, abs=20)  # another run, on a machine of uneven speed
+    assert live["percent_complete_perf"] == pytest.approx(
+        rooted, abs=8
+    )  # another run, whose start-up takes more or less
     assert live["percent_complete_all"] > 85 > live["percent_complete_perf"]
 
 
@@ -125,7 +163,7 @@ def test_ctrl_c_ends_perf_and_the_report_still_comes(programs):
     with subprocess.Popen(command, stdin=subprocess.PIPE) as fpcc:
         wait_until(lambda: catches(fpcc.pid, signal.SIGINT))
         fpcc.send_signal(signal.SIGINT)
-        fpcc.communicate(Path("perf.data").read_bytes(), timeout=60)
+        fpcc.communicate(Path("perf.data").read_bytes(), timeout=PATIENCE)
     assert fpcc.returncode == 0
 
 
@@ -133,13 +171,83 @@ def test_a_running_process_with_time_in_the_kernel(programs):
     with started(programs / "scenarios", "server", 120000) as target:
         target.stdout.readline()
         events = ("-e", "cpu-clock") if os.geteuid() == 0 else CLOCK
-        record("sleep", "0.5", options=("-g", *events, UNCACHED, "-p", target.pid))
+        with recording(target.pid, *events):
+            wait_for_work(target.pid)
     assert audit(status=1).culprit() == ("libbare.so", "call_frameless", "frameless")
 
 
-def test_time_in_the_midst_of_an_exec_is_nobodys_fault():
+def test_a_process_whose_main_thread_ends_first(programs):
+    with started(programs / "scenarios", "deserted", 120000) as target:
+        target.stdout.readline()
+        with recording(target.pid, *CLOCK):
+            target.stdin.close()
+            wait_until(lambda: state(target.pid) == "Z")
+            wait_for_work(target.pid)
+    audit(status=0).assert_stacks(f"{ROOT};framed_worker;framed_spin")
+
+
+def test_a_process_whose_main_thread_had_ended_before_is_not_called_broken(programs):
+    """perf then finds none of its mappings."""
+    with started(programs / "scenarios", "deserted", 120000) as target:
+        target.stdin.close()
+        wait_until(lambda: state(target.pid) == "Z")
+        with recording(target.pid, *CLOCK):
+            wait_for_work(target.pid)
+    result = audit(status=2)
+    assert result.report["unverified"] == result.report["samples"] > 30
+    assert "perf recorded no mappings" in result.messages("errors")
+
+
+def with_branches(data):
+    """A piped recording, as if from `perf record -j any,counter`, which needs hardware that few machines have."""
+    result, at = bytearray(data[:16]), 16
+    while at < len(data):
+        kind, _, size = struct.unpack_from("IHH", data, at)
+        item, at = bytearray(data[at : at + size]), at + size
+        if kind == RECORD_ATTRIBUTES:
+            (fields,) = struct.unpack_from("Q", item, 32)
+            struct.pack_into("Q", item, 32, fields | SAMPLE_BRANCH_STACK)
+            struct.pack_into("Q", item, 80, BRANCH_ANY | BRANCH_HW_INDEX | BRANCH_COUNTERS)
+        elif kind == RECORD_SAMPLE:
+            chain = 8 + 8 * (fields & WORDS_BEFORE_CHAIN).bit_count()
+            end = chain + 8 + 8 * struct.unpack_from("Q", item, chain)[0]
+            count, index, branches, counters = 3, 0, range(9), range(3)
+            item[end:end] = struct.pack("14Q", count, index, *branches, *counters)
+            struct.pack_into("H", item, 6, len(item))
+        result += item
+    return result
+
+
+def test_branches_and_their_counters_change_nothing(programs):
+    record(programs / "scenarios", "leaf", 100, options=("--call-graph", "dwarf,4096", *CLOCK, "-o", "-"))
+    plain = audit("--dwarf", status=0)
+    plain.assert_stacks(TRUTH["leaf"])
+    Path("perf.data").write_bytes(with_branches(Path("perf.data").read_bytes()))
+    assert audit("--dwarf", status=0).report == plain.report
+
+
+@pytest.mark.parametrize("stacks", [("-g",), ("--call-graph", "dwarf,16384")], ids=["chains", "copies"])
+def test_python_through_perf_inject(stacks):
+    script = write("x.py", DEEP_AND_SHALLOW.replace("60", "2"))
+    pid = record(conda_python("3.15"), "-X", "perf_jit", "-S", script, options=(*stacks, *CLOCK, "-k", "1")).stdout
+    try:
+        os.rename("perf.data", "plain.data")
+        run("perf", "inject", "--jit", "-i", "plain.data", "-o", "perf.data")
+        named = audit(status=0)
+    finally:
+        for path in Path("/tmp").glob(f"jit*-{pid.strip()}[-.]*"):  # Python always puts its dump there
+            path.unlink()
+    assert named.count(r".*;Py_BytesMain;.*;py::down:.*") > 0.8 * named.report["samples"]
+    assert named.report["percent_complete_perf"] > 90
+    assert audit(status=0).stacks == named.stacks  # from perf's cache
+    shutil.rmtree(".debug")
+    nameless = audit(status=2 if "-g" in stacks else 0).report  # only a copy of the stack can judge it then
+    assert (nameless["missing"], nameless["percent_complete_perf"] > 90) == ([], True)
+
+
+def test_time_in_the_midst_of_an_exec_is_nobodys_fault(programs):
     events = ("-e", "cpu-clock") if os.geteuid() == 0 else CLOCK
-    record("sh", "-c", "for i in $(seq 200); do /bin/true; done", options=("-g", *events, UNCACHED))
+    record(programs / "scenarios", "restarting", 200, options=("-g", *events, UNCACHED))
     assert "[unmapped]" not in [entry["module"] for entry in audit("--min-judged", "0", status=1).report["blame"]]
 
 

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from harness import conda_python, write
-from sampling import both_backends, sample, started
+from sampling import both_backends, sample, sample_for_a_duration, started
 
 SCRIPT = """
 import os, sys, time
 
 def hot():
-    end = time.process_time() + 0.3
+    end = time.process_time() + 0.5
     while time.process_time() < end:
         for i in range(50000):
             pass
@@ -73,6 +73,6 @@ def test_the_map_of_a_running_python_is_used():
     python, *arguments = python_script("3.15", 1, "wait")
     with started(python, "-X", "perf", *arguments) as target:
         target.stdout.readline()
-        result = sample("--pid", target.pid, "--duration", "0.5", "--rate", "4000", status=0)
+        result = sample_for_a_duration("--pid", target.pid, status=0)
     os.remove(f"/tmp/perf-{target.pid}.map")
     assert share(result.stacks, lambda stack: "py::hot:" in stack) > 0.9

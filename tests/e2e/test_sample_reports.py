@@ -11,7 +11,18 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import run, write
-from sampling import FRAMES, MAIN, NO_FRAMES, SOURCES, TRUTH, both_backends, build_scenarios, programs, sample
+from sampling import (
+    FRAMES,
+    MAIN,
+    NO_FRAMES,
+    SOURCES,
+    TRUTH,
+    both_backends,
+    build_scenarios,
+    programs,
+    read_stacks,
+    sample,
+)
 
 
 def half_broken(programs):
@@ -219,6 +230,17 @@ def test_true_stacks_put_broken_ones_where_they_belong(programs):
     assert '<g class="culprit"><title>call_frameless' in Path("graph.svg").read_text()
     without_cfi = sample("--true-stacks", programs / "scenarios", "assembly", 100, status=1)
     without_cfi.assert_stacks(TRUTH["assembly"])
+
+
+def test_true_stacks_end_the_report_with_their_share(programs):
+    options = ("--true-stacks", "--folded", "stacks.txt", programs / "scenarios")
+    *_, verdict, last = run("fpcc", "sample", *options, "cut", status=1).stderr.splitlines()
+    stacks = read_stacks()
+    whole = 100 * sum(count for stack, count in stacks.items() if stack[0] != "[") / sum(stacks.values())
+    assert verdict.startswith("Failed: ")
+    said = re.fullmatch(r"True stacks: (.*)% of all samples are written whole\. The exit status .*", last)
+    assert 95 < float(said[1]) == pytest.approx(whole, abs=0.11)
+    assert sample(*options, "assembly", status=1).report["percent_complete_true"] < 10
 
 
 def test_what_check_has_recorded_of_a_stripped_library_is_excused():

@@ -208,10 +208,8 @@ def stacks_program(tmp_path_factory):
     ],
 )
 def test_built_through_fpcc(stacks_program, backend, letter, stacks):
-    # These count to a fixed number, which takes a fast machine only a few hundredths of a second.
-    repeated = f"for i in 1 2; do {stacks_program} {letter}; done"
     status = 1 if letter == "a" else 2 if (letter, backend) == ("d", "perf") else 0
-    result = sample("--backend", backend, "--rate", "4000", "sh", "-c", repeated, status=status)
+    result = sample("--backend", backend, "--rate", "4000", stacks_program, letter, status=status)
     deep = {"perf": r"\[truncated\];(deep;)+framed_spin", "ptrace": rf"{MAIN};outer;middle;(deep;){{201}}framed_spin"}
     result.assert_stacks(stacks or deep[backend])
     assert (letter == "a") == any(entry["module"] == str(stacks_program) for entry in result.report["blame"])

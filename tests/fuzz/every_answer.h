@@ -20,6 +20,7 @@ static inline void demand_every_answer(Binary *binary)
         const Function *function = binary_function(binary, i);
         demand_sound_function(function);
         binary_site(binary, function->address + function->size / 2);
+        binary_decoded_site(binary, function->address);
         binary_starts_thread(binary, function->address);
     }
 }

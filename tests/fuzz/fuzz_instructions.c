@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (!unit->judged)
             judge_unit(&program, unit);
         demand_sound_function(&unit->function);
-        program_site(&program, unit->address + unit->function.size / 2);
+        program_site(&program, unit->address + unit->function.size / 2, true);
         program_starts_thread(&program, unit->address);
     }
     return 0;

@@ -1,5 +1,6 @@
-/* main -> outer -> middle -> the hot function picked by argv[1]. */
+/* main -> outer -> middle -> the hot function picked by argv[1], for half a second of processor time. */
 #include <string.h>
+#include <time.h>
 #define NI __attribute__((noinline))
 extern void asm_spin(long);
 NI unsigned long leaf_spin(long n)
@@ -29,7 +30,7 @@ NI void deep(int d, long n)
 static char buf[1 << 16];
 NI void middle(char m)
 {
-    long n = 150000000;
+    long n = 15000000;
     if (m == 'l')
         leaf_spin(n);
     else if (m == 'a')
@@ -37,7 +38,7 @@ NI void middle(char m)
     else if (m == 'd')
         deep(200, n);
     else if (m == 'm')
-        for (int i = 0; i < 100000; i++) {
+        for (int i = 0; i < 10000; i++) {
             memset(buf, i, sizeof buf);
             __asm__ volatile("" ::"r"(buf) : "memory");
         }
@@ -52,6 +53,7 @@ NI void outer(char m)
 }
 int main(int c, char **v)
 {
-    outer(c > 1 ? v[1][0] : 'f');
+    while (clock() < CLOCKS_PER_SEC / 2)
+        outer(c > 1 ? v[1][0] : 'f');
     return 0;
 }

@@ -1,23 +1,12 @@
 // Spins in a destructor that an exception runs and then in its handler; or, with an argument, throws all the time.
-#include <csignal>
 #include <stdexcept>
-#include <sys/time.h>
 
 #include "scenarios.h"
-
-static volatile std::sig_atomic_t done;
-
-static void start_timer()
-{
-    done = 0;
-    std::signal(SIGPROF, [](int) { done = 1; });
-    itimerval timer = {{0, 0}, {0, 300000}};
-    setitimer(ITIMER_PROF, &timer, nullptr);
-}
+#include "timer.h"
 
 KEPT void spin()
 {
-    start_timer();
+    start_timer(300);
     while (!done)
         ;
 }
@@ -56,6 +45,6 @@ int main(int argc, char **)
     if (argc == 1)
         attempt(guarded, true);
     else
-        for (start_timer(); !done;)
+        for (start_timer(300); !done;)
             attempt(thrower, false);
 }

@@ -2,12 +2,13 @@
  * jit CODE [MAP]: spins under x86-64 code made at run time. MAP is how a perf map names it: `named`, `python`, or
  * `stale` and `foreign`, which must not be believed.
  */
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
+
+#include "timer.h"
 
 #define CODE(name, bytes)                                                                                              \
     {                                                                                                                  \
@@ -31,13 +32,6 @@ static const struct {
     CODE("framed_opaque", "\x55\x48\x89\xe5\xff\xd7\x5d\x58\xff\xe0"),
     CODE("frameless_opaque", "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\x58\xff\xe0"),
 };
-
-static volatile sig_atomic_t done;
-
-static void finish(int number)
-{
-    done = number;
-}
 
 static void spin(void)
 {
@@ -78,8 +72,7 @@ int main(int argc, char **argv)
     if (argc > 2)
         write_map(code, CODES[i].size, argv[2]);
     mprotect(code, 4096, PROT_READ | PROT_EXEC);
-    signal(SIGPROF, finish);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 300000}, NULL);
+    start_timer(300);
     enter(code);
     return 0;
 }

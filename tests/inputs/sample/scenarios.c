@@ -10,28 +10,16 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/time.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "scenarios.h"
+#include "timer.h"
 
-volatile sig_atomic_t done;
 static long milliseconds = 300;
-static char **arguments;
-
-static void finish(int number)
-{
-    done = number;
-}
-
-static void start_timer(void)
-{
-    done = 0;
-    signal(SIGPROF, finish);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}}, NULL);
-}
+static char **own_arguments, **arguments;
 
 KEPT void leaf_spin(void)
 {
@@ -158,7 +146,7 @@ CALLER(callers_paged_out, page_out((size_t)2 * ROOM))
 KEPT void child(void)
 {
     if (fork() == 0) {
-        start_timer();
+        start_timer(milliseconds);
         leaf_spin();
         _exit(0);
     }
@@ -186,13 +174,34 @@ CALLER(assembly_above_cut, call_clobbering(assembly))
 CALLER(stubs, while (!done) return_at_once())
 CALLER(clock_reader, while (!done) clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0}))
 
+/* The kernel takes long over each call. */
+KEPT void in_kernel(void)
+{
+    static char buffer[1 << 16];
+    while (!done)
+        syscall(SYS_getrandom, buffer, sizeof buffer, 0);
+}
+CALLER(kernel_beneath_cut, framed_spin(); start_timer(milliseconds); call_clobbering(in_kernel))
+CALLER(kernel_beneath_frames, framed_spin(); start_timer(milliseconds); in_kernel())
+
+/* Its user frames fit the kernel's limit, but not together with the kernel's own. */
+KEPT void descend_to_kernel(int depth)
+{
+    if (depth)
+        descend_to_kernel(depth - 1);
+    else
+        in_kernel();
+    NO_TAIL_CALL();
+}
+CALLER(kernel_beneath_depth, framed_spin(); start_timer(milliseconds); descend_to_kernel(121))
+
 /* Each library in turn, which the loader puts where the last one was. */
 KEPT void plugins(void)
 {
     for (char **path = arguments; *path; path++) {
         void *library = dlopen(*path, RTLD_NOW);
         void (*call)(void (*)(void)) = (void (*)(void (*)(void)))dlsym(library, "call_frameless");
-        start_timer();
+        start_timer(milliseconds);
         call(framed_spin);
         dlclose(library);
     }
@@ -206,6 +215,15 @@ KEPT void *exec_worker(void *result)
 CALLER(replaced, leaf_spin(); exec_worker(NULL))
 CALLER(replaced_by_thread, leaf_spin(); pthread_create(&(pthread_t){0}, NULL, exec_worker, NULL); pause())
 
+/* Does nothing but start itself again. The time of a process goes on through an exec. */
+KEPT void restarting(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    if (usage.ru_utime.tv_sec * 1000 + usage.ru_utime.tv_usec / 1000 < milliseconds)
+        execv(own_arguments[0], own_arguments);
+}
+
 /* For attaching: says when it runs, and starts a new thread for each byte of input until that ends. */
 KEPT void *reader(void *result)
 {
@@ -218,13 +236,30 @@ KEPT void *reader(void *result)
 }
 CALLER(server, pthread_create(&(pthread_t){0}, NULL, reader, NULL); call_frameless(framed_spin))
 
+KEPT void *framed_worker(void *result)
+{
+    framed_spin();
+    NO_TAIL_CALL();
+    return result;
+}
+
+/* Its first thread ends at the first byte of input, and another works on. */
+KEPT void deserted(void)
+{
+    pthread_create(&(pthread_t){0}, NULL, framed_worker, NULL);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    pthread_exit(NULL);
+}
+
 /* Two workers that are there before anyone attaches; they end with their parent, which only waits. */
 KEPT void prefork(void)
 {
     for (int i = 0; i < 2; i++) {
         if (fork() == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
-            start_timer();
+            start_timer(milliseconds);
             worker(NULL);
             _exit(0);
         }
@@ -290,6 +325,11 @@ static const struct {
     SCENARIO(plugins),
     SCENARIO(replaced),
     SCENARIO(replaced_by_thread),
+    SCENARIO(restarting),
+    SCENARIO(kernel_beneath_cut),
+    SCENARIO(kernel_beneath_frames),
+    SCENARIO(kernel_beneath_depth),
+    SCENARIO(deserted),
     SCENARIO(server),
 };
 
@@ -297,10 +337,11 @@ int main(int argc, char **argv)
 {
     if (argc > 2)
         milliseconds = strtol(argv[2], NULL, 10);
+    own_arguments = argv;
     arguments = argv + (argc > 2 ? 3 : argc);
     for (size_t i = 0; argc > 1 && i < sizeof SCENARIOS / sizeof SCENARIOS[0]; i++) {
         if (strcmp(argv[1], SCENARIOS[i].name) == 0) {
-            start_timer();
+            start_timer(milliseconds);
             SCENARIOS[i].run();
             return 0;
         }
