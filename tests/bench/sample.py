@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What `fpcc sample` costs beside `perf record -g` and `perf script`, in one interleaved run.
 
-Usage: tests/bench/sample.py [--rounds N] [--python EXE] [--only live|input]
+Usage: tests/bench/sample.py [--rounds N] [--python EXE] [--only live|input] [--largest SAMPLES]
 
 It needs fpcc, perf and GNU time on PATH, and a Python that has frame pointers (3.15), which makes a target with deep
 stacks and a large executable.
@@ -37,6 +37,15 @@ print(work, used, stalled / 1e9 / watched, time.monotonic(), flush=True)
 os._exit(0)
 """
 WORK_UNITS = 100
+
+# In samples. Half a minute at perf's default rate gives 120,000; a higher rate saves time.
+RECORDING_SIZES = (300, 3000, 12_000, 30_000, 120_000, 1_200_000)
+HIGHEST_RATE = 40_000
+RECORDING_KINDS = {
+    "plain": [],
+    "user space only": ["-e", "cpu-clock:u"],
+    "the same, with -z": ["-e", "cpu-clock:u", "-z"],
+}
 
 
 @dataclass
@@ -105,48 +114,37 @@ def at_high_rate(python: list[str]) -> None:
         print(f"{f'{factor} x the work':16}{result['samples']:9}{result['lost']:7}{distinct:17}{megabytes:10.1f} MB")
 
 
-def cost_of(command: list[str]) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds, and peak megabytes. GNU time starts it, or Python's own memory would count."""
-    start = time.monotonic()
-    measured = ["time", "-o", str(WORK / "time.txt"), "-f", "%U %S %M", *command]
-    subprocess.run(
-        measured, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False
-    )
-    user, system, kilobytes = map(float, (WORK / "time.txt").read_text().splitlines()[-1].split())
-    return time.monotonic() - start, user + system, kilobytes / 1024
+def cost_of(command: list[str]) -> tuple[float, float]:
+    """CPU seconds and peak megabytes. GNU time starts it, or Python's own memory would count."""
+    measured = ["time", "-o", str(WORK / "time.txt"), "-f", "%M", *command]
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(measured, stdin=nowhere, stdout=nowhere, stderr=nowhere) as process:
+        usage = os.wait4(process.pid, 0)[2]  # GNU time itself rounds to hundredths
+    return usage.ru_utime + usage.ru_stime, float((WORK / "time.txt").read_text().splitlines()[-1]) / 1024
 
 
-def from_recordings(python: list[str], rounds: int) -> None:
-    """The usual size is that of half a minute at perf's default rate, taken at a higher rate to save time."""
-    print(f"\n{'':12}{'samples':>9}{'MB':>6}{'stacks':>8}  {'reader':26}{'wall, s':>8}{'CPU, s':>8}{'peak MB':>9}")
+def from_recordings(python: list[str], rounds: int, largest: int) -> None:
+    """perf script takes longer to start if it must read the kernel's symbols, so each size is recorded both ways."""
     report, stacks, data = WORK / "report.json", WORK / "stacks.txt", WORK / "input.data"
-    readers = {
-        "fpcc sample --input": [
-            "fpcc",
-            "sample",
-            "--input",
-            str(data),
-            "--json",
-            "-o",
-            str(report),
-            "--folded",
-            str(stacks),
-        ],
-        "perf script --no-inline": ["perf", "script", "--no-inline", "-i", str(data)],
-    }
-    for name, seconds, options in (("usual", 3, []), ("usual, -z", 3, ["-z"]), ("ten times", 30, [])):
-        record = ["perf", "record", "-q", "-g", "-N", "-F", "40000", "-e", "cpu-clock:u", *options, "-o", str(data)]
-        limit = ["prlimit", f"--cpu={seconds}", "--core=0"]
-        subprocess.run([*record, "--", *limit, *python, "1000000"], check=False)
-        runs = [[cost_of(command) for command in readers.values()] for _ in range(rounds if seconds < 10 else 1)]
-        result, distinct = json.loads(report.read_text()), len(stacks.read_text().splitlines())
-        if not result["samples"]:
-            raise SystemExit(f"fpcc read nothing: {result['errors']}")
-        facts = f"{name:12}{result['samples']:9}{data.stat().st_size / 1e6:6.0f}{distinct:8}"
-        for reader, costs in zip(readers, zip(*runs, strict=True), strict=True):
-            wall, processor, megabytes = (statistics.median(column) for column in zip(*costs, strict=True))
-            print(f"{facts}  {reader:26}{wall:8.2f}{processor:8.2f}{megabytes:9.1f}", flush=True)
-        data.unlink()
+    fpcc = ["fpcc", "sample", "--input", str(data), "--json", "-o", str(report), "--folded", str(stacks)]
+    script = ["perf", "script", "--no-inline", "-i", str(data)]
+    print(
+        f"\n{'':22}{'samples':>9}{'MB':>6}{'fpcc, ms':>10}{'perf, ms':>10}{'ratio':>7}{'fpcc, MB':>10}{'perf, MB':>10}"
+    )
+    for samples in (size for size in RECORDING_SIZES if size <= largest):
+        seconds = max(1, samples // HIGHEST_RATE)
+        for name, options in RECORDING_KINDS.items():
+            record = ["perf", "record", "-q", "-g", "-N", "-F", str(samples // seconds), *options, "-o", str(data)]
+            subprocess.run([*record, "--", "prlimit", f"--cpu={seconds}", "--core=0", *python, "1000000"], check=False)
+            runs = [(*cost_of(fpcc), *cost_of(script)) for _ in range(rounds if seconds < 10 else 1)]
+            ours, our_memory, theirs, their_memory = (statistics.median(column) for column in zip(*runs, strict=True))
+            result = json.loads(report.read_text())
+            if not result["samples"]:
+                raise SystemExit(f"fpcc read nothing: {result['errors']}")
+            facts = f"{name:22}{result['samples']:9}{data.stat().st_size / 1e6:6.1f}"
+            times = f"{1000 * ours:10.0f}{1000 * theirs:10.0f}{ours / theirs:7.2f}"
+            print(f"{facts}{times}{our_memory:10.1f}{their_memory:10.1f}", flush=True)
+            data.unlink()
 
 
 def main() -> None:
@@ -155,6 +153,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--python", default=str(tools / "python3.15" / "bin" / "python"))
     parser.add_argument("--only", choices=("live", "input"))
+    parser.add_argument("--largest", type=int, default=max(RECORDING_SIZES), help="samples in a recording")
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     python = [options.python, "-c", TARGET]
@@ -162,7 +161,7 @@ def main() -> None:
         compare([*python, str(WORK_UNITS)], options.rounds)
         at_high_rate(python)
     if options.only != "live":
-        from_recordings(python, min(options.rounds, 3))
+        from_recordings(python, min(options.rounds, 5), options.largest)
 
 
 if __name__ == "__main__":
