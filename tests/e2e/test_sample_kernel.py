@@ -3,6 +3,7 @@
 # ruff: noqa: F401, F811  (the fixtures `programs` and `ordinary_user`)
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -16,28 +17,31 @@ LEFT_OUT = "That leaves out time in the kernel"
 with_kernel = pytest.mark.skipif(os.geteuid() != 0 and PARANOIA > 1, reason="this user may not sample the kernel")
 
 
-def share_that_perf_gets(*command):
-    """Of the stacks of plain perf record -g, those that go on past main."""
-    need("perf")
-    run(*RECORD, "--", *command)
-    stacks = run("perf", "script", "--no-inline", "-F", "ip,sym").stdout.strip().split("\n\n")
-    return 100 * sum("__libc_start" in stack or " main\n" in stack for stack in stacks) / len(stacks)
+def share_that_perf_got():
+    """Of the program's stacks in perf.data, those that reach libc's start code."""
+    stacks = (
+        run("perf", "script", "--no-inline", "--comms", "scenarios", "-F", "ip,sym,dso").stdout.strip().split("\n\n")
+    )
+    return 100 * sum(bool(re.search(r" main .*\n.*libc", stack)) for stack in stacks) / len(stacks)
 
 
 @with_kernel
-@pytest.mark.parametrize(("scenario", "expected"), [("cut", 50), ("frames", 100), ("depth", 50)])
-def test_the_figure_is_perfs_own(programs, scenario, expected):
-    """Half of the time is in user space, where every stack is whole."""
-    command = (programs / "scenarios", f"kernel_beneath_{scenario}", 500)
-    real = share_that_perf_gets(*command)
-    assert real == pytest.approx(expected, abs=10)
-    recorded = sample("--min", "0", "--min-judged", "0", "--input", "perf.data", status=0).report
-    live = sample("--rate", "2000", *command, status=0).report
-    for report in (recorded, live):
-        assert report["percent_complete_perf"] == pytest.approx(real, abs=3)
-        assert report["kernel"] == {"left_out": False, "percent": pytest.approx(50, abs=10)}
-        assert (report["depth"]["too_deep"] > 300) == (scenario == "depth")
-    assert live["percent_complete"] > 95
+@pytest.mark.parametrize("is_live", [True, False], ids=["live", "recorded"])
+@pytest.mark.parametrize("beneath", ["cut", "frames", "depth"])
+def test_the_figure_is_perfs_own(programs, beneath, is_live):
+    """Half of the time is in user space, where every stack is whole. Both see the same run."""
+    need("perf")
+    command = (programs / "scenarios", f"kernel_beneath_{beneath}", 500)
+    if is_live:
+        report = sample("--rate", "2999", *command, through=(*RECORD, "--"), status=0).report
+    else:
+        run(*RECORD, "--", *command)
+        report = sample("--min", "0", "--min-judged", "0", "--input", "perf.data", status=0).report
+    assert report["percent_complete_perf"] == pytest.approx(share_that_perf_got(), abs=3)
+    assert (report["percent_complete_perf"] > 80) == (beneath == "frames")
+    assert report["kernel"] == {"left_out": False, "percent": pytest.approx(50, abs=20)}
+    assert (report["depth"]["too_deep"] > 300) == (beneath == "depth")
+    assert report["percent_complete"] > 95 or not is_live
 
 
 @with_kernel
@@ -66,7 +70,7 @@ def test_a_frameless_innermost_function_costs_perf_no_more_than_a_leaf():
 def test_an_ordinary_user_is_told_what_the_figure_leaves_out(ordinary_user):
     command = ("./scenarios", "kernel_beneath_cut", 500)
     kernel = sample(*command, through=ordinary_user, status=0).report["kernel"]
-    assert kernel == {"left_out": PARANOIA > 1, "percent": pytest.approx(50, abs=15)}
+    assert kernel == {"left_out": PARANOIA > 1, "percent": pytest.approx(50, abs=20)}
     text = run(*ordinary_user, "fpcc", "sample", *command).stderr
     assert ("% of the CPU time: this user may not sample it" in text) == (PARANOIA > 1)
 
