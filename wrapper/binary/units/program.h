@@ -11,7 +11,11 @@ typedef struct {
 
 typedef struct {
     VECTOR(SiteChange) changes;
+    bool is_from_cfi; /* and so does not know how large a frame is */
 } SiteTable;
+
+/* Who seems to have made a function that has no CFI. */
+typedef enum { MANNER_NOT_ASKED, MANNER_UNCLEAR, MANNER_COMPILED, MANNER_BY_HAND } Manner;
 
 typedef struct {
     uint64_t address; /* in the image, which in a relocatable object is not the one reported */
@@ -28,6 +32,7 @@ typedef struct {
     bool is_toolchain; /* by its name or place; its CFI may show that too */
     bool from_assembly;
     uint8_t library; /* a Prebuilt */
+    uint8_t manner;  /* a Manner */
     enum { ROOT_NOT_ASKED, ROOT_NO, ROOT_YES } starts_thread;
 } Unit;
 typedef VECTOR(Unit) Units;
@@ -37,6 +42,8 @@ typedef struct {
     CfiEntries cfi;
     Units units;
     size_t first_after_crt; /* the index of the unit that follows crtbegin.o, or 0 */
+    const Unit *start_main; /* that the entry point leads to, or NULL; once `knows_start_main` */
+    bool knows_start_main;
     bool deep;
     bool mostly_has_cfi;
 } BinaryProgram;
@@ -45,6 +52,16 @@ static inline FunctionCode unit_code(const BinaryProgram *program, const Unit *u
 {
     return (FunctionCode){&program->image, unit->arch, unit->region, unit->address,
                           unit->address + unit->function.size};
+}
+
+static inline ByteSpan unit_bytes(const Unit *unit)
+{
+    return span_slice(region_bytes_from(unit->region, unit->address), 0, unit->function.size);
+}
+
+static inline bool unit_opens_by_hand(const Unit *unit)
+{
+    return unit->arch->hints && unit->arch->hints->opens_by_hand(unit_bytes(unit));
 }
 
 /* Names may share their bytes, so a pass over all of them reads no more than this of each. */

@@ -11,7 +11,9 @@ struct Process {
     RangeSet regions; /* of Module, or NULL for generated code */
     PerfMap *perf_map;
     GeneratedSites sites;
-    bool stale; /* the news of a mapping may have been lost */
+    bool stale;    /* the news of a mapping may have been lost */
+    bool predates; /* it is older than its recording, which may not tell of all its threads */
+    bool is_program;
     uint64_t now;
 };
 
@@ -83,6 +85,8 @@ static Process *add(Processes *processes, pid_t pid, const Process *parent)
     VECTOR_PUSH(&process->threads, pid);
     start_generated_code(process, parent ? parent->perf_map : NULL);
     process->stale = !parent || parent->stale;
+    process->is_program = parent && parent->is_program;
+    process->predates = !parent && processes->catalog.recording;
     if (parent)
         VECTOR_EACH (region, &parent->regions)
             VECTOR_PUSH(&process->regions, *region);
@@ -99,6 +103,7 @@ static Process *find_or_add(Processes *processes, pid_t pid)
 static void add_region(Processes *processes, Process *process, const Mapping *mapping)
 {
     Module *module = catalog_module(&processes->catalog, process->pid, mapping);
+    process->is_program = true;
     ranges_insert(&process->regions,
                   (MappedRange){mapping->start, mapping->end, mapping->start - mapping->offset, module});
 }
@@ -131,7 +136,8 @@ static void on_start(Processes *processes, const RecordEvent *event)
 static void on_exec(Process *process)
 {
     process->regions.count = process->threads.count = 0;
-    process->stale = false;
+    process->stale = process->predates = false;
+    process->is_program = true;
     VECTOR_PUSH(&process->threads, process->pid);
     perf_map_release(process->perf_map);
     generated_sites_free(&process->sites);
@@ -146,7 +152,7 @@ static void on_exit_of(Processes *processes, const RecordEvent *event)
     VECTOR_EACH (thread, &process->threads)
         if (*thread == event->tid)
             *thread = process->threads.items[--process->threads.count];
-    if (!process->threads.count)
+    if (!process->threads.count && !process->predates)
         forget(processes, process);
 }
 
@@ -165,6 +171,17 @@ void processes_update(Processes *processes, const RecordEvent *event)
             (*process)->stale = true;
 }
 
+bool processes_is_program(const Processes *processes, pid_t pid)
+{
+    const Process *process = find(processes, pid);
+    return process && process->is_program;
+}
+
+static bool is_native(const MappedRange *region)
+{
+    return region->value && !((const Module *)region->value)->is_jitted;
+}
+
 static Module *module_in(const Process *process, const MappedRange *region)
 {
     return catalog_ready(&process->all->catalog, region->value);
@@ -176,33 +193,60 @@ static WordMeaning meaning_of(void *context, uint64_t word)
     const MappedRange *region = ranges_find(&process->regions, word - 1);
     if (!region)
         return WORD_IS_DATA;
-    return region->value && module_lends_frame(module_in(process, region), word - region->origin) ? WORD_IS_LENDER
-                                                                                                  : WORD_IS_CODE;
+    return is_native(region) && module_lends_frame(module_in(process, region), word - region->origin) ? WORD_IS_LENDER
+                                                                                                      : WORD_IS_CODE;
 }
 
 static FrameSite site_of(void *context, uint64_t word)
 {
     Process *process = context;
     const MappedRange *region = ranges_find(&process->regions, word - 1);
-    return region->value ? module_code(module_in(process, region), word - region->origin, false)->site
-                         : generated_sites_way_out(&process->sites, word, process->now);
+    return is_native(region) ? module_sized_site(module_in(process, region), word - region->origin)
+                             : generated_sites_way_out(&process->sites, word, process->now);
 }
 
-static const SampledCode *find_generated(Process *process, const Snapshot *snapshot, const Registers *registers,
-                                         bool interrupted)
+/* The GeneratedFunction that holds an instruction, from its `origin` to its `end`. Without a name it has no size. */
+static MappedRange name_generated(Process *process, const MappedRange *region, uint64_t instruction)
+{
+    Processes *all = process->all;
+    Module *module = region->value;
+    if (!module) {
+        const MappedRange *entry = perf_map_find(process->perf_map, instruction, process->now);
+        return entry ? *entry : (MappedRange){.value = generated_function(&all->generated, "")};
+    }
+    if (!module->jitted.function)
+        module->jitted = jitted_read(all->catalog.recording, &module->recorded, &all->generated);
+    uint64_t start = region->origin + module->recorded.offset;
+    return (MappedRange){start, start + module->jitted.size, start, module->jitted.function};
+}
+
+static const SampledCode *find_generated(Process *process, const MappedRange *region, const Snapshot *snapshot,
+                                         const Registers *registers, bool interrupted)
 {
     GeneratedCode *generated = &process->all->generated;
     uint64_t instruction = registers->value[snapshot->machine->pc] - !interrupted;
-    const MappedRange *entry = perf_map_find(process->perf_map, instruction, process->now);
-    GeneratedFunction *function = entry ? entry->value : generated_function(generated, "");
+    MappedRange entry = name_generated(process, region, instruction);
     const SampledCode *trampoline =
-        entry ? generated_trampoline(generated, function, entry->end - entry->origin, instruction - entry->origin)
-              : NULL;
+        generated_trampoline(generated, entry.value, entry.end - entry.origin, instruction - entry.origin);
     if (trampoline)
         return trampoline;
     GeneratedFrame frame = generated_sites_judge(&process->sites, snapshot, registers, interrupted,
                                                  (WordLookup){meaning_of, site_of, process}, process->now);
-    return generated_code(generated, function, &frame);
+    return generated_code(generated, entry.value, &frame);
+}
+
+/* perf reads the mappings of a running process from its main thread, which has none once it has ended. */
+static const SampledCode *find_without_maps(Processes *processes)
+{
+    static const SampledSymbol unknown = {.module = "[unmapped]",
+                                          .label = "[unmapped]",
+                                          .verdict = VERDICT_UNKNOWN,
+                                          .cause = CAUSE_UNREADABLE,
+                                          .doubt = DOUBT_MISSING_FILE,
+                                          .reason = "is in a process whose mappings were not recorded"};
+    static const SampledCode code = {.symbol = &unknown, .site.state = FRAME_UNKNOWN};
+    processes->lacked_maps = true;
+    return &code;
 }
 
 static const SampledCode *find_code(void *context, const Snapshot *snapshot, const Registers *registers,
@@ -212,9 +256,9 @@ static const SampledCode *find_code(void *context, const Snapshot *snapshot, con
     uint64_t pc = registers->value[snapshot->machine->pc];
     const MappedRange *region = ranges_find(&process->regions, pc - !interrupted);
     if (!region)
-        return NULL;
-    return region->value ? module_code(module_in(process, region), pc - region->origin, interrupted)
-                         : find_generated(process, snapshot, registers, interrupted);
+        return process->predates && !process->is_program ? find_without_maps(process->all) : NULL;
+    return is_native(region) ? module_code(module_in(process, region), pc - region->origin, interrupted)
+                             : find_generated(process, region, snapshot, registers, interrupted);
 }
 
 CodeLookup processes_lookup(Processes *processes, const RecordEvent *sample)

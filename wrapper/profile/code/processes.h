@@ -13,6 +13,7 @@ typedef struct {
     GeneratedCode generated;
     PerfMapRules map_rules;
     VECTOR(Process *) living;
+    bool lacked_maps;           /* a recording had samples of a process, but not its mappings */
     const StrList *spared_maps; /* unless NULL, Python's other perf maps are removed as their processes end */
 } Processes;
 
@@ -28,6 +29,9 @@ void processes_free(Processes *processes);
 
 /* For any event but a sample. */
 void processes_update(Processes *processes, const RecordEvent *event);
+
+/* Whether it has, or once had, code mapped. The kernel's own threads do not. */
+bool processes_is_program(const Processes *processes, pid_t pid);
 
 /* The code of the process that a sample came from. Valid until the next call of either function. */
 CodeLookup processes_lookup(Processes *processes, const RecordEvent *sample);
