@@ -14,6 +14,9 @@ SOURCES = INPUTS / "rebuild"
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
 
+MODULE = "small/_native{suffix}"
+
+
 def native(flags="", compiler="cc"):
     return {"command": f"{compiler} -shared module.c {flags}"}
 
@@ -26,36 +29,36 @@ def text(contents):
     return {"text": contents}
 
 
-def project(name, version="1.0", stock=None, source=None, folder=None):
-    """`stock` and `source` give the files that only the published wheel has, or only a build from source."""
+def project(name, version="1.0", stock=None, source=None, folder=None, headers="", extra=None):
+    """`stock` and `source` give the files that only the published wheel has, or only a build from source.
+
+    `extra` are more files of the source itself.
+    """
     folder = Path(folder or f"sources/{name}-{version}").absolute()
     files = {f"{name}/__init__.py": text("from ._native import *\n"), f"{name}/_native{{suffix}}": native()}
     description = {"name": name, "version": version, "files": files, "stock": stock or {}, "source": source or {}}
-    write(folder / "project.json", json.dumps(description))
+    write(folder / "project.json", json.dumps({**description, "headers": headers}))
     write(folder / "pyproject.toml", f'{PYPROJECT}[project]\nname = "{name}"\nversion = "{version}"\n')
-    write(folder / "PKG-INFO", f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n")
+    write(folder / "PKG-INFO", f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n{headers}")
     write(folder / "library.c", "int helper(int x) { return x; }\n")
     for file in ("backend.py", "module.c"):
         shutil.copy(SOURCES / file, folder)
+    for file, contents in (extra or {}).items():
+        write(folder / file, contents)
     return folder
 
 
-def publish(name, version="1.0", with_source=True, python=None, index="index", **differences):
+def publish(name, version="1.0", with_source=True, with_wheel=True, index="index", env=None, **differences):
     """Puts a wheel without frame pointers on the index, and its source."""
     folder, index = project(name, version, **differences), Path(index).absolute()
     index.mkdir(exist_ok=True)
-    run(
-        python or conda_python("3.15"),
-        "-B",
-        "backend.py",
-        index,
-        cwd=folder,
-        env={"BUILD_STOCK": 1, "BUILD_COUNTER": None},
-    )
+    variables = {"BUILD_STOCK": 1, "BUILD_COUNTER": None, "BUILD_WITNESS": None, **(env or {})}
+    if with_wheel:
+        run(conda_python("3.15"), "-B", "backend.py", index, cwd=folder, env=variables)
     if with_source:
         with tarfile.open(index / f"{folder.name}.tar.gz", "w:gz") as archive:
             archive.add(folder, folder.name)
-    return next(index.glob(f"{name}-{version}-*.whl"))
+    return next(index.glob(f"{name}-{version}-*.whl"), None)
 
 
 @pytest.fixture(autouse=True)
@@ -130,6 +133,15 @@ def rebuild(*arguments, status=0, **options):
 
 def statuses(report):
     return {step["name"]: step["status"] for step in report["steps"]}
+
+
+def only_step(*arguments, **options):
+    [step] = rebuild(*arguments, **options)["steps"]
+    return step
+
+
+def answer(name="small", venv=".venv"):
+    return int(run(Path(venv, "bin/python"), "-c", f"import {name}; print({name}.answer())").stdout)
 
 
 def busy(**seconds):

@@ -116,7 +116,7 @@ class System:
         )
         return Package(more.pop("source", "tiny"), "libtiny1", version, compile_, **more)
 
-    def install(self, package):
+    def install(self, package, binary_version=None):
         """As the distribution built it."""
         with tempfile.TemporaryDirectory(dir=self.home) as work:
             tree = Path(work) / "tree"
@@ -124,7 +124,8 @@ class System:
             run("sh", "-e", "debian/compile", "debian/tmp", cwd=tree)
             write(
                 tree / "debian/tmp/DEBIAN/control",
-                f"Package: {package.binary}\nSource: {package.source}\nVersion: {package.version}\n"
+                f"Package: {package.binary}\nSource: {package.source} ({package.version})\n"
+                f"Version: {binary_version or package.version}\n"
                 f"Architecture: {architecture()}\nMaintainer: Tests <tests@example.invalid>\nDescription: made\n",
             )
             run("dpkg-deb", "-Znone", "--root-owner-group", "--build", tree / "debian/tmp", f"{work}/stock.deb")

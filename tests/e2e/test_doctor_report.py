@@ -173,7 +173,7 @@ def test_what_no_rebuild_cures_only_warns():
     report = venv.doctor(0)
     assert report["handwritten 1"]["status"] == report["carrier 1"]["status"] == "warn"
     assert "assembly" in report["handwritten 1"]["remedy"]
-    assert "bundles" in report["carrier 1"]["remedy"]
+    assert "bundles" in report["carrier 1"]["remedy"] and report["carrier 1"]["remedy"].endswith(" libz")
     assert report.commands == []
 
 
@@ -191,27 +191,15 @@ def test_allowed_offenders_pass():
     assert "fpcc.ini" in venv.doctor(0)["settings"]["summary"]
 
 
-def test_a_rebuild_that_loses_a_bundled_blas_is_warned_of_and_prepared():
+def test_the_development_files_of_a_bundled_library_are_prescribed():
     venv = Environment()
-    venv.install("arrays", "3", {"arrays/m.so": PLAIN, "arrays.libs/libmy_openblas64_-0cf96a72.3.so": FRAMED})
+    write("fpcc.ini", "[recipe libmix]\npackages = libmix-dev dnf:mix-devel\n")
+    run("gcc", "-shared", "-xc", "/dev/null", "-Wl,-soname,libmix-0cf96a72.so.3", "-o", "libmix.so")
+    bundled = {"arrays/m.so": (*PLAIN, "-Wl,--no-as-needed", "./libmix.so"), "arrays.libs/libmix-0cf96a72.so.3": PLAIN}
+    venv.install("arrays", "3", bundled)
     report = venv.doctor(1, env=only_on_path("fpcc", "cc", "as", "dnf"))
-    lost, slow = report.step(" arrays")["warnings"]
-    assert "(libmy_openblas64_)" in lost and "BLAS" in slow
-    assert report.commands[0].removeprefix("sudo ") == "dnf install -y openblas-devel pkgconf-pkg-config"
-
-
-def test_a_library_that_is_linked_in_statically_counts_as_bundled():
-    venv = Environment()
-    write("yaml.c", "int yaml_parser_parse(void) { return 1; }")
-    run("gcc", "-shared", "yaml.c", "-o", "libyaml-0.so")
-    write("user.c", "int yaml_parser_parse(void); int load(void) { return yaml_parser_parse() + 1; }")
-    venv.install("static", "1", {"static/m.so": ("user.c", "yaml.c")})
-    venv.install("dynamic", "1", {"dynamic/m.so": ("user.c", "-L.", "-lyaml-0")})
-    report = venv.doctor(1, env=only_on_path("fpcc", "cc", "pacman"))
-    (warning,) = report.step(" static")["warnings"]
-    assert "(libyaml)" in warning and "--accept static" in warning
-    assert "dynamic" in report.step(" static")["command"].split()
-    assert report.commands[0].endswith("pacman -S --needed --noconfirm libyaml pkgconf")
+    assert report.step(" arrays")["warnings"] == []
+    assert report.commands[0].removeprefix("sudo ") == "dnf install -y mix-devel"
     assert report["not examined"]["status"] == "note"
 
 

@@ -3,11 +3,16 @@
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 from harness import conda_python, need, run, write
 from rebuilding import (
+    MODULE,
+    answer,
+    native,
+    only_step,
     SOURCES,
     builds,
     is_framed,
@@ -52,10 +57,9 @@ def test_a_venv_with_pip_and_a_program_in_the_wheel():
     before = snapshot(venv)
     round_trip(venv / "bin/python", site(venv))
     assert snapshot(venv) == before
-    report = rebuild("small")
-    assert " -m pip wheel " in Path(report["steps"][0]["log"]).read_text()
+    assert rebuild("small")["steps"][0]["compiled"] is False
     run("fpcc", "check", venv / "bin/hello")
-    run(venv / "bin/python", "-c", "from small.built import by; assert by == 2")
+    run(venv / "bin/python", "-c", "from small.built import by; assert by == 1")
     assert snapshot(venv)["bin/small-tool"] == before["bin/small-tool"]
     pip(venv / "bin/python", "uninstall", "--yes", "small")
     assert not [path for path in venv.rglob("*") if path.name in ("small", "hello", "small-tool")]
@@ -123,11 +127,23 @@ def test_a_local_or_versioned_origin_is_never_fetched_by_name(origin):
     round_trip(venv / "bin/python", site(venv))
 
 
-def test_a_directory_whose_python_has_changed_is_held():
-    uv_venv(project("small"))
-    project("small", source={"small/__init__.py": text("from ._native import *\nnewer = True\n")})
+@pytest.mark.parametrize("file", ["small/__init__.py", "module.c"])
+def test_a_directory_that_has_changed_is_held_and_nothing_is_left_in_it(file):
+    source = project("small", extra={"small/__init__.py": "from ._native import *\n"})
+    uv_venv(source)
+    write(source / file, (source / file).read_text() + "\n")
+    os.utime(source / file, (time.time() + 5,) * 2)
+    before = snapshot(source)
     [difference] = rebuild(status=1)["steps"][0]["differences"]
-    assert "small/__init__.py" in difference and "source has changed" in difference
+    assert file in difference and "source has changed" in difference and not builds()
+    rebuild("--accept", "small")
+    assert snapshot(source) == before
+
+
+def test_a_project_in_a_larger_repository_finds_its_neighbours():
+    write("repository/common/answer.h", "#define ANSWER 5\n")
+    uv_venv(project("small", folder="repository/python", source={MODULE: native("-include ../common/answer.h")}))
+    assert only_step()["status"] == "installed" and answer() == 5
 
 
 @pytest.mark.parametrize("case", ["wheel", "gone", "damaged"])
@@ -141,6 +157,7 @@ def test_one_without_a_known_source_is_left_alone(case):
     report = rebuild(status=1)
     assert (statuses(report), builds()) == ({"small": "held"}, [])
     assert "no source" in report["steps"][0]["reason"] and report["left"][0]["package"] == "small"
+    assert only_step("--source", "small=index/small-1.0.tar.gz")["status"] == "installed"
 
 
 EDITABLES = {
@@ -176,7 +193,8 @@ def test_an_editable_install_stays_editable(backend, monkeypatch):
     original, frozen = Path(module).read_bytes(), run("uv", "pip", "freeze").stdout
     run("fpcc", "check", module, status=1)
 
-    assert statuses(rebuild("small")) == {"small": "installed"}
+    files = set(source.rglob("*"))
+    assert statuses(rebuild("small")) == {"small": "installed"} and set(source.rglob("*")) == files
     assert run(*where).stdout.split() == [module, python_file] and python_file.startswith(str(source))
     run("fpcc", "check", module)
     assert run("uv", "pip", "freeze").stdout == frozen

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import run, write
+from harness import need, run, write
 from rebuilding import (
     SYSTEM_EXCUSED,
     builds,
@@ -49,6 +49,7 @@ def test_only_what_gains_is_rebuilt_best_first_until_the_target():
     )
     assert "Complete stacks went from" in report["text"] and "(forecast " in report["text"]
     assert [is_framed(site(venv), name) for name in ("hot", "warm", "cool")] == [True, True, False]
+    assert report["slowdown"] == pytest.approx(1, abs=0.3) and left["cause"] == "not-chosen"
 
     again = rebuild("--min", 80, *SYSTEM_EXCUSED, *workload)
     assert (again["steps"], builds()) == ([], [])
@@ -73,7 +74,7 @@ def test_a_failed_step_gives_way_to_the_next_best():
     assert "absent.h" in report["left"][0]["remedy"]
 
 
-def test_no_gain_is_planned_from_a_bundled_or_static_library_or_from_assembly():
+def test_no_gain_is_planned_from_a_library_without_a_source_or_from_assembly():
     write("loop.S", ".globl loop\n.type loop,@function\nloop: push %rbp\nmov %rdi,%rbp\n"
           "1: dec %rbp\njnz 1b\npop %rbp\nret\n.size loop,.-loop\n")  # fmt: skip
     write("spin.c", "long (*volatile f)(long);static long g(long x){return x;}\n"
@@ -92,10 +93,15 @@ ctypes.CDLL(byhand._native.__file__).loop(ctypes.c_long(5 * 10**8))
 static.spin(2000000)
 """,
     )
+    write("fpcc.ini", "[recipe libxml2]\ndebian =\n")
     report = rebuild(*SYSTEM_EXCUSED, "--", ".venv/bin/python", "app.py", status=1)
-    assert (report["steps"], builds()) == ([], [])
+    assert (statuses(report), builds()) == ({"libspin": "held", "static": "held"}, [])
+    causes = {left["package"]: left["cause"] for left in reversed(report["left"])}
+    assert (causes["bundles"], causes["static"], causes["byhand"]) == ("no-source", "no-source", "assembly")
+    assert report["after"] + sum(left["percent"] for left in report["left"]) == pytest.approx(100, abs=0.1)
+    assert report["reachable"] < 20 and "--true-stacks" in report["text"]
     remedies = {left["package"]: left["remedy"] for left in reversed(report["left"])}
-    assert "bundle" in remedies["bundles"] and "libxml2" in remedies["static"] and "assembly" in remedies["byhand"]
+    assert "--source libspin" in remedies["bundles"] and "libxml2" in remedies["static"] and "assembly" in remedies["byhand"]
 
 
 def test_a_rebuild_that_did_not_help_is_not_tried_again():
@@ -105,16 +111,63 @@ def test_a_rebuild_that_did_not_help_is_not_tried_again():
         [step] = rebuild(*SYSTEM_EXCUSED, *busy(past=0.3), status=1)["steps"]
         assert (step["status"], builds()) == ("held", compiled) and "did not help" in step["reason"]
     rebuild("past", status=1)
-    assert (builds(), snapshot(venv)) == (["past"], before)
+    assert (builds(), snapshot(venv)) == ([], before)
 
 
-def test_a_workload_that_a_rebuild_breaks_gets_the_original_back():
-    publish("hot", source={"hot/__init__.py": {"text": "from ._native import *\nspin = None\n"}})
-    before = snapshot(venv := uv_venv("hot"))
-    report = rebuild("--wheelhouse", "wheels", *SYSTEM_EXCUSED, *busy(hot=0.3), status=1)
-    [step] = report["steps"]
-    assert step["status"] == "failed" and "the workload failed" in step["reason"]
-    assert (snapshot(venv), os.listdir("wheels"), report["after"]) == (before, [], report["before"])
+def test_what_is_left_adds_up_and_has_what_lies_beneath_a_planned_step():
+    publish("outer", with_source=False)
+    publish("inner")
+    uv_venv("outer", "inner")
+    write("app.py", "import outer, inner\ninner.spin(2000000)\nouter.through(lambda: inner.spin(2000000))\n")
+    plan = rebuild("--plan", *SYSTEM_EXCUSED, "--", ".venv/bin/python", "app.py")
+    assert statuses(plan) == {"outer": "failed", "inner": "planned"} and plan["steps"][1]["estimate_seconds"] > 0
+    assert (plan["left"][0]["package"], plan["left"][0]["cause"]) == ("outer", "no-source")
+    assert plan["left"][0]["percent"] == pytest.approx(50, abs=20) and plan["reachable"] < 75
+    assert plan["forecast"] + sum(left["percent"] for left in plan["left"]) == pytest.approx(100, abs=0.1)
+
+
+def test_a_plan_has_what_a_build_lacks_in_one_command():
+    publish("rusty", extra={"Cargo.toml": '[package]\nrust-version = "1.999"\n'})
+    publish("needy")
+    uv_venv("rusty", "needy")
+    write("fpcc.ini", "[recipe needy]\npackages = fpcc-absent-dev make\n")
+    plan = rebuild("--plan", "needy", "rusty")
+    needy, rusty = plan["steps"]
+    assert needy["fix"].endswith(" fpcc-absent-dev") and "rustup" in rusty["fix"] and "Rust 1.999" in plan["text"]
+    assert plan["fix"] == f"{needy['fix']} && {rusty['fix']}" and plan["text"].count("fpcc-absent-dev &&") == 1
+    assert {step["cause"] for step in rebuild("needy", "rusty", status=1)["steps"]} == {"prerequisites"} and not builds()
+
+
+def test_too_little_disk_is_known_before_the_build():
+    installed("hot")
+    write("fpcc.ini", "[recipe hot]\nseconds = 4000000000\n")
+    assert (rebuild("--plan")["steps"][0]["cause"], builds()) == ("no-space", [])
+
+
+def test_a_plan_points_to_system_where_the_interpreter_is_to_blame():
+    run("/usr/bin/python3", "-m", "venv", "--without-pip", ".venv")
+    [left] = rebuild("--plan")["left"]
+    assert left["cause"] == "needs-system" and "--system" in left["remedy"]
+
+
+@pytest.mark.parametrize("way", ["--pid", "--input"])
+def test_a_running_service_or_its_recording_is_enough(way):
+    need("perf")
+    publish("hot")
+    publish("idle")
+    venv = uv_venv("hot", "idle", path="elsewhere")
+    write("serve.py", "import hot, sys, time\nprint(flush=True)\nwhile sys.argv[1:] or time.process_time() < 1: hot.spin(50000)\n")
+    with subprocess.Popen([venv / "bin/python", "serve.py", "for ever"], stdout=subprocess.PIPE) as service:
+        try:
+            service.stdout.readline()
+            run("perf", "record", "-qN", "-e", "cpu-clock:u", "-F", 499, "-g", venv / "bin/python", "serve.py")
+            evidence = ("--pid", service.pid, "--duration", 3) if way == "--pid" else ("--input", "perf.data")
+            report = rebuild(*evidence, "--min", 90, *SYSTEM_EXCUSED, "--test", "python -c 'import hot'")
+        finally:
+            service.kill()
+    assert statuses(report) == {"hot": "installed"} and report["after"] is None and report["forecast"] > 90
+    assert [process["pid"] for process in report["restart"]] == [service.pid] and "Restart" in report["text"]
+    assert is_framed(site(venv), "hot")
 
 
 @pytest.mark.parametrize(
@@ -177,6 +230,9 @@ def test_without_a_workload_it_takes_the_names_or_all_that_fail():
         (["--min", "101"], "--min takes a number"),
         (["--undo", "hot"], "takes no name"),
         (["--"], "no workload"),
+        (["--source", "hot"], "NAME=WHERE"),
+        (["--source", "hot=absent"], "absent: No such file"),
+        (["--pid", "1", "--", "true"], "only one of"),
         (["--python", "absent"], "absent"),
         (["--wheelhouse", "/dev/null/wheels"], "cannot create"),
     ],

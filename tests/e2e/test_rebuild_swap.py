@@ -13,7 +13,7 @@ from harness import run, write
 from rebuilding import (
     SOURCES,
     is_framed,
-    library,
+    native,
     own_index,  # noqa: F401
     publish,
     rebuild,
@@ -25,7 +25,7 @@ from rebuilding import (
 )
 
 STATE = ".fpcc-rebuild"
-FROM_WHEELS = ("--wheelhouse", "wheels", "--accept", "small")
+FROM_WHEELS = ("--wheelhouse", "wheels")
 
 
 @pytest.fixture(scope="session")
@@ -48,9 +48,9 @@ def mishap(tmp_path_factory):
 
 @pytest.fixture
 def venv():
-    """Its swap replaces, adds and removes files and directories, from a wheel that is built already."""
-    stock = {"small/built.py": text("by = 'maker'"), "small.libs/libfast-0a1b2c3d.so": library()}
-    publish("small", stock=stock, source={"small/built.py": text("by = 'source'"), "small/new/new.py": text("")})
+    """Its swap replaces several files, from a wheel that is built already."""
+    files = {"small/built.py": text(""), "small/one/_native{suffix}": native(), "small/two/_native{suffix}": native()}
+    publish("small", stock=files, source=files)
     path = uv_venv("small")
     rebuild(*FROM_WHEELS)
     rebuild("--undo")
@@ -125,18 +125,26 @@ def test_undo_goes_back_one_rebuild_at_a_time_and_needs_no_index():
     assert "no rebuild to undo" in rebuild("--undo", status=1)["text"]
 
 
-def test_undo_removes_what_python_compiled_since_and_stays_inside_a_copy(venv):
+def test_undo_keeps_what_was_changed_since_and_restores_the_rest(venv):
+    old = snapshot(venv)
+    rebuild(*FROM_WHEELS)
+    [changed] = site(venv).glob("small/one/*")
+    changed.write_bytes(mine := changed.read_bytes() + b"mine")
+    [step] = rebuild("--undo")["steps"]
+    assert step["status"] == "undone" and "small/one/" in step["notes"][0] and changed.read_bytes() == mine
+    assert [name for name, entry in snapshot(venv).items() if old[name] != entry] == [str(changed.relative_to(venv))]
+
+
+def test_undo_leaves_the_rebuilds_of_another_environment_on_the_path(venv):
+    rebuild(*FROM_WHEELS)
+    rebuild("--undo", "--python", uv_venv(path="other"), env={"PYTHONPATH": site(venv)}, status=1)
+    assert is_framed(site(venv), "small")
+
+
+def test_undo_stays_inside_a_copy(venv):
     old = snapshot(venv)
     rebuild(*FROM_WHEELS)
     shutil.copytree(venv, "copy", symlinks=True)
-    run(
-        "copy/bin/python",
-        "-m",
-        "compileall",
-        "-q",
-        site(Path("copy")) / "small/new",
-        site(Path("copy")) / "small/built.py",
-    )
     rebuild("--undo", "--python", "copy")
     assert snapshot("copy") == old and is_framed(site(venv), "small")
 
@@ -174,21 +182,57 @@ def test_damaged_history_is_named_and_nothing_changes(venv, file, contents, caus
     imports(venv)
 
 
+def start_until(path, *arguments, **options):
+    """Its standard error ends only when all that fpcc left behind has."""
+    command = ["fpcc", "rebuild", "--yes", *arguments]
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options)
+    while not Path(path).exists():
+        assert process.poll() is None
+        time.sleep(0.02)
+    return process
+
+
+def leaves_no_work():
+    return not list(Path(os.environ["XDG_CACHE_HOME"]).glob("fpcc/work/*"))
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_second_rebuild_is_refused_and_an_ended_one_leaves_the_old(venv, ending):
     old = snapshot(venv)
-    command = ["fpcc", "rebuild", "--yes", *FROM_WHEELS, "--test", "touch testing; exec sleep 100"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as first:
-        while not Path("testing").exists():
-            assert first.poll() is None
-            time.sleep(0.02)
-        for arguments in ([], ["--undo"]):
-            assert "already running" in rebuild(*arguments, status=2)["errors"][0]
-        first.send_signal(ending)
-    assert first.returncode == -ending
-    if ending == signal.SIGKILL:
-        assert "Restored the original small" in run("fpcc", "rebuild", status=2).stderr
-    assert snapshot(venv) == old
+    first = start_until("testing", *FROM_WHEELS, "--test", "mkdir passed || { touch testing; exec sleep 100; }")
+    for arguments in ([], ["--undo"]):
+        assert "already running" in rebuild(*arguments, status=2)["errors"][0]
+    rebuild("--plan")
+    first.send_signal(ending)
+    said = first.communicate()[1]
+    assert first.returncode == -ending and ("Restored the original small" in said) == (ending == signal.SIGKILL)
+    assert snapshot(venv) == old and leaves_no_work()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_build_that_is_ended_leaves_nothing(ending):
+    script = write("slow", f"#!/bin/sh\ntouch $TMPDIR/litter {Path.cwd()}/building\nexec sleep 100\n").absolute()
+    script.chmod(0o755)
+    publish("small", source={"small/_native{suffix}": {"command": str(script)}})
+    old = snapshot(venv := uv_venv("small"))
+    Path("tmp").mkdir()
+    process = start_until("building", env={**os.environ, "TMPDIR": str(Path("tmp").absolute())})
+    process.send_signal(ending)
+    process.communicate()
+    assert snapshot(venv) == old and leaves_no_work() and not list(Path("tmp").rglob("litter"))
+
+
+def test_ctrl_c_at_every_step_of_a_swap_ends_with_all_old_or_all_new(venv, mishap):
+    old = snapshot(venv)
+    rebuild(*FROM_WHEELS)
+    new = without_state(venv)
+    for number in itertools.count(1):
+        run("fpcc", "rebuild", "--undo", status=None)
+        done = run("fpcc", "rebuild", "--yes", *FROM_WHEELS, env=mishap(number, MISHAP_SIGNAL=int(signal.SIGINT)), status=None)
+        if done.returncode == 0:
+            break
+        assert done.returncode == -signal.SIGINT and (snapshot(venv) == old or without_state(venv) == new), number
+    assert number > 12
 
 
 def test_uvs_cache_is_not_written_through_its_links():
@@ -196,8 +240,8 @@ def test_uvs_cache_is_not_written_through_its_links():
     for mode in ("hardlink", "symlink"):
         venv = uv_venv(path=mode)
         run("uv", "pip", "install", "--python", venv, f"--link-mode={mode}", "small")
-        cache, old = snapshot(Path(os.environ["XDG_CACHE_HOME"], "uv")), snapshot(venv)
+        cache, old = snapshot(next(Path(os.environ["XDG_CACHE_HOME"]).glob("uv/archive-*"))), snapshot(venv)
         rebuild("--python", venv)
-        assert is_framed(site(venv), "small") and snapshot(Path(os.environ["XDG_CACHE_HOME"], "uv")) == cache
+        assert is_framed(site(venv), "small") and snapshot(next(Path(os.environ["XDG_CACHE_HOME"]).glob("uv/archive-*"))) == cache
         rebuild("--python", venv, "--undo")
         assert snapshot(venv) == old and not is_framed(site(venv), "small")

@@ -1,6 +1,7 @@
 """--wheelhouse: nothing is compiled twice, and no wheel is taken on trust."""
 
 import os
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -8,6 +9,10 @@ from pathlib import Path
 import pytest
 from harness import conda_python, run, write
 from rebuilding import (
+    MODULE,
+    answer,
+    native,
+    only_step,
     builds,
     is_framed,
     own_index,  # noqa: F401
@@ -22,7 +27,8 @@ from rebuilding import (
 
 @pytest.fixture
 def wheel():
-    publish("small")
+    calls_libc = {MODULE: native("-DANSWER=getpid()")}
+    publish("small", stock=calls_libc, source=calls_libc)
     uv_venv("small", path="first")
     [step] = rebuild("--python", "first", "--wheelhouse", "wheels")["steps"]
     assert (step["compiled"], builds()) == (True, ["small"])
@@ -76,6 +82,11 @@ def repacked(wheel, change):
             new.writestr(name, data)
 
 
+def remade(wheel, old, new):
+    """With a true RECORD."""
+    repacked(wheel, lambda members: {n: re.sub(rb"sha256=[\w-]+", b"", data.replace(old, new)) for n, data in members.items()})
+
+
 def without(members, part):
     return {name: data for name, data in members.items() if part not in name}
 
@@ -85,8 +96,9 @@ DAMAGE = {
     "altered": (lambda wheel: repacked(wheel, lambda m: {**m, "small/__init__.py": b"#"}), "does not match its RECORD"),
     "added to": (lambda wheel: repacked(wheel, lambda m: {**m, "extra.pth": b""}), "extra.pth is not in its RECORD"),
     "thinned": (lambda wheel: repacked(wheel, lambda m: without(m, "__init__")), "it lacks small/__init__.py"),
-    "climbing": (lambda wheel: repacked(wheel, lambda m: {"../../../out": b"", **m}), "leads out of the wheel"),
-    "stock": (lambda wheel: shutil.copy(next(Path("index").glob("*.whl")), wheel), "lacks frame pointers too"),
+    "climbing": (lambda wheel: repacked(wheel, lambda m: {"../../../out": b"", **m}), "leads out of the archive"),
+    "stock": (lambda wheel: shutil.copy(next(Path("index").glob("*.whl")), wheel), "still lack frame pointers"),
+    "for a later glibc": (lambda wheel: remade(wheel, b"GLIBC_2.2.5", b"GLIBC_2.99\0"), "needs GLIBC_2.99"),
     "renamed": (lambda wheel: shutil.move(publish("small", "0.9"), wheel), "it holds small 0.9, not small 1.0"),
 }
 
@@ -112,20 +124,37 @@ def test_a_wheel_for_another_python_version_or_machine_is_passed_over(wheel):
     ):
         shutil.copy(wheel, wheel.with_name(wheel.name.replace(ours, theirs)))
     wheel.unlink()
-    report = rebuild("--wheelhouse", "wheels")
-    assert builds() == ["small"] and "Not using" not in report["text"] and len(os.listdir("wheels")) == 5
+    report = rebuild("--wheelhouse", "wheels", env={"XDG_CACHE_HOME": Path("cache").absolute()})
+    assert builds() == ["small"] and "Not using" not in report["text"] and len(list(Path("wheels").glob("*.whl"))) == 5
 
 
-def test_a_wheel_of_a_directory_is_used_only_for_the_same_source():
+def test_a_wheel_of_a_directory_is_used_only_for_the_same_program():
     source = project("small")
-    for edit, compiled in (("", ["small"]), ("", []), ("/* edited */", ["small"])):
-        write(source / "module.c", (source / "module.c").read_text() + edit)
+    for number, (edit, compiled) in enumerate((("", ["small"]), ("", []), ("#define ANSWER 2\n", ["small"]))):
+        write(source / "module.c", edit + (source / "module.c").read_text())
         shutil.rmtree(".venv", ignore_errors=True)
         uv_venv("--no-cache", source)
-        rebuild("--wheelhouse", "wheels")
-        assert builds() == compiled
-    shutil.rmtree(".venv")
+        rebuild("--wheelhouse", "wheels", env={"XDG_CACHE_HOME": Path(f"cache{number}").absolute()})
+        assert (builds(), answer()) == (compiled, 2 if edit else 1)
+
+
+def test_a_version_that_was_published_again_does_not_get_the_earlier_code(wheel):
+    other = {MODULE: native("-DANSWER=2")}
+    publish("small", stock=other, source=other)
+    uv_venv("--no-cache", "small")
+    assert "built from another source" in rebuild("--wheelhouse", "wheels")["text"]
+    assert (builds(), answer()) == (["small"], 2)
+
+
+def test_a_kept_build_is_used_exactly_while_its_inputs_are_the_same():
     publish("small")
     uv_venv("small")
-    rebuild("--wheelhouse", "wheels")
-    assert builds() == ["small"]
+    Path("include").mkdir()
+    changes = [{}, {"CPATH": Path("include").absolute()}, {"FPCC_SKIP": "none.c"}, {"CC": "gcc"}, {"BUILD_HASH": "sha512"}]
+    for variables in changes:
+        for more, compiled in (({}, True), ({"UNRELATED": "1", "CFLAGS": "-O0"}, False)):
+            assert only_step(env={**variables, **more})["compiled"] is compiled, variables
+            rebuild("--undo")
+    for kept in Path(os.environ["XDG_CACHE_HOME"]).glob("fpcc/builds-1/*/products/*.whl"):
+        kept.write_bytes(b"cut")
+    assert only_step()["compiled"]

@@ -157,8 +157,9 @@ def test_missing_build_dependencies_are_one_command(system):
     installed = (system.database / "status").read_text()
     step = only_step("tiny", status=1)
     assert step["status"] == "failed" and (system.database / "status").read_text() == installed
-    wanted = ["apt-get", "satisfy", "--no-install-recommends", "fpcc-absent (>= 2), one | other, last"]
-    assert shlex.split(step["fix"])[-4:] == wanted
+    wanted = ["apt-get", "satisfy", "-y", "--no-install-recommends", "fpcc-absent (>= 2), one | other, last"]
+    assert shlex.split(step["fix"])[-5:] == wanted
+    assert only_step("--plan", "tiny")["fix"] == step["fix"]
 
 
 def test_a_copy_that_differs_is_held_until_accepted(system):
@@ -166,15 +167,79 @@ def test_a_copy_that_differs_is_held_until_accepted(system):
         return {"versions": f"{version} {{ tiny_work; }};\n"}
 
     system.install(system.tiny(options="-Wl,--version-script=versions", files=script("TINY_1")))
-    other = "-Wl,--version-script=versions,-soname,libtiny.so.2,--no-as-needed -lm -DWITHOUT_EXTRA"
+    other = "-Wl,--version-script=versions,-soname,libtiny.so.2,--no-as-needed -lz -DWITHOUT_EXTRA"
     system.publish("stable", system.tiny(options=other, files=script("TINY_2")))
     step = only_step("--wheelhouse", "debs", "tiny", status=1)
     assert step["status"] == "held" and not entries() and not list(Path("debs").glob("*.deb"))
     soname, lacks, needs = step["differences"]
-    assert "libtiny.so.2" in soname and "libm.so.6" in needs
+    assert "libtiny.so.2" in soname and "libz.so.1" in needs
     assert "tiny_extra" in lacks and "tiny_work@TINY_1" in lacks
     step = only_step("--accept", "tiny", "tiny")
     assert (step["status"], step["compiled"]) == ("installed", False)
+
+
+def test_a_kept_build_has_the_same_options_and_never_loses_optimisation(system):
+    tiny = system.tiny(before='case "$DEB_BUILD_OPTIONS" in *noopt*) exit 1; esac')
+    system.install(tiny)
+    system.publish("stable", tiny)
+    for options, compiled in (("noopt", True), ("parallel=1", False), ("hardening=+all", True)):
+        assert only_step("tiny", env={"DEB_BUILD_OPTIONS": options})["compiled"] is compiled
+        run("fpcc", "rebuild", "--undo", "--python", os.environ["VIRTUAL_ENV"], status=1)
+        assert entries()
+        run("fpcc", "rebuild", "--undo", "--system", "--python", os.environ["VIRTUAL_ENV"])
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_a_copy_that_never_passed_its_test_does_not_outlive_a_kill(system, alone):
+    system.install(system.tiny())
+    system.publish("stable", system.tiny())
+    test = f"{system.app()} | grep -q overlay/entries || exit 0; echo $$ >id; mv id testing; exec sleep 600"
+    command = ["fpcc", "rebuild", "--system", "--yes", "--test", test, "tiny"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as first:
+        while not Path("testing").exists():
+            assert first.poll() is None
+            time.sleep(0.05)
+        # As a power cut would, this ends the process that clears up too.
+        for child in [] if alone else Path(f"/proc/{first.pid}/task/{first.pid}/children").read_text().split()[:1]:
+            os.kill(int(child), signal.SIGKILL)
+        first.kill()
+        first.communicate()
+    assert bool(entries()) != alone
+    run("fpcc", "rebuild", "--yes")
+    assert not entries()
+
+
+def test_two_rebuilds_at_once_take_turns(system):
+    hold = system.home / "hold"
+    system.install(system.tiny())
+    system.publish("stable", system.tiny(before=f"echo >>{hold}; while [ -s {hold} ]; do sleep 0.1; done"))
+    command = ["fpcc", "rebuild", "--system", "--yes", "tiny"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as first:
+        while not hold.exists():
+            assert first.poll() is None
+            time.sleep(0.05)
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as second:
+            said = second.stderr.readline()
+            hold.unlink()
+            second.communicate()
+    assert "Waiting" in said and (first.returncode, second.returncode, len(entries())) == (0, 0, 1)
+
+
+def test_a_diverted_file_is_the_diverting_packages(system):
+    system.install(system.tiny())
+    divert = ("--package", "libvendor1", "--rename", "--divert", f"{system.library}.distrib", "--add", system.library)
+    run("dpkg-divert", "--admindir", system.database, *divert)
+    vendor = Package("vendor", "libvendor1", "7-1", system.tiny().compile.rpartition("\n")[0])
+    system.install(vendor)
+    system.publish("stable", system.tiny(), vendor)
+    assert only_step(system.library)["name"] == "vendor" and under_exec(system.app()).stdout.startswith("7-1\n")
+
+
+def test_a_package_that_the_archive_built_again_keeps_its_version(system):
+    system.install(system.tiny(), binary_version="1.0-1+b1")
+    system.publish("stable", system.tiny())
+    step = only_step("--wheelhouse", "debs", "tiny")
+    assert run("dpkg-deb", "--field", step["wheel"], "Version").stdout == "1.0-1+b1\n"
 
 
 def test_a_build_that_gets_round_the_wrapper_is_not_used(system):
@@ -201,7 +266,6 @@ def test_a_kill_or_a_failed_write_leaves_nothing_in_the_way(system):
 
     # The last file to be written cannot be, and a kill has left half an entry.
     overlay = Path(os.environ["XDG_DATA_HOME"]) / "fpcc/overlay"
-    overlay.mkdir(mode=0o700, parents=True)
     write(overlay / "draft/files/half", "")
     write(overlay / "table/in-the-way", "")
     step = only_step("tiny", status=1)
@@ -280,21 +344,27 @@ make install $PYTHON_MAKE_INSTALL_OPTS
 """
 
 
-def test_pyenvs_python_is_built_with_the_options_that_it_had():
+@pytest.mark.parametrize("name", ["3.99.0", "3.99.0-debug", "3.99-dev"])
+def test_pyenvs_python_is_built_with_the_options_that_it_had(name):
     root = Path(".pyenv").resolve()
-    prefix, source = root / "versions/3.99.0", root / "cache/Python-3.99.0"
+    prefix, source = root / "versions" / name, root / "cache/Python-3.99.0"
     options = [f"--prefix={prefix}", "--enable-optimizations", "CFLAGS=-O2 -DTWO=2"]
     write(source / "compile", "flags='-O2 -fomit-frame-pointer'\n" + interpreter_in(prefix))
-    write(source / "Makefile", "install:\n\tsh -e compile $(DESTDIR)\n")
+    # As ensurepip does, this works on the real installation whatever DESTDIR says.
+    write(source / "Makefile", f"install:\n\tsh -e compile $(DESTDIR)\n\ttest '$(ENSUREPIP)' = no || rm -f {prefix}/pip\n")
     write(source / "configure", f'#!/bin/sh\nprintf "%s\\n" "$@" $LDFLAGS >{root}/options\n').chmod(0o755)
     write(root / "plugins/python-build/bin/python-build", PYTHON_BUILD).chmod(0o755)
     run("make", "-C", source)
     settings = {"CONFIG_ARGS": " ".join(f"'{option}'" for option in options)}
     write(prefix / "lib/python3.99/_sysconfigdata__linux.py", f"build_time_vars = {settings!r}\n")
     stock = (prefix / "bin/python3.99").read_bytes()
+    pip = write(prefix / "pip", "")
 
+    if name.endswith("-dev"):
+        assert only_step(prefix / "bin/python3.99", status=1)["cause"] == "unproven-source"
+        return
     step = only_step(prefix / "bin/python3.99")
-    assert (step["name"], step["kind"], step["status"]) == ("pyenv-3.99.0", "interpreter", "installed")
+    assert (step["name"], step["kind"], step["status"]) == (f"pyenv-{name}", "interpreter", "installed") and pip.exists()
     assert (root / "options").read_text().splitlines() == options
     assert (prefix / "bin/python3.99").read_bytes() == stock
     assert_runs_rebuilt(prefix)

@@ -1,18 +1,15 @@
 #include "package/dpkg.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "package/paths.h"
 
 #define LIST_LIMIT ((size_t)64 << 20)
-
-#define FACTS_FORMAT "${db:Status-Status} ${Package} ${Version} ${Architecture} ${source:Package} ${source:Version}\n"
-enum { DPKG_STATUS, DPKG_NAME, DPKG_VERSION, DPKG_ARCHITECTURE, DPKG_SOURCE, DPKG_SOURCE_VERSION, DPKG_FACT_COUNT };
 
 static const char *database_directory(void)
 {
@@ -28,15 +25,18 @@ bool dpkg_is_in_use(void)
     return stat(path, &status) == 0 && status.st_size > 0;
 }
 
-/* `dpkg-query --search` takes four times as long as reading these, and takes it again for every question. */
-static bool read_file_list(DpkgEntry *entry)
+/* `dpkg-query --search` takes four times as long as reading all of these, and takes it again for every question. */
+static void read_file_list(DpkgEntry *entry)
 {
+    if (entry->files.length)
+        return;
     const char *directory = database_directory();
     const SystemPackage *facts = &entry->facts;
     AUTO_FREE char *qualified = xasprintf("%s/info/%s:%s.list", directory, facts->name, facts->architecture);
     AUTO_FREE char *plain = xasprintf("%s/info/%s.list", directory, facts->name);
     strbuf_add_char(&entry->files, '\n');
-    return file_read(qualified, LIST_LIMIT, &entry->files, NULL) || file_read(plain, LIST_LIMIT, &entry->files, NULL);
+    if (!file_read(qualified, LIST_LIMIT, &entry->files, NULL))
+        file_read(plain, LIST_LIMIT, &entry->files, NULL);
 }
 
 static void entry_free(DpkgEntry *entry)
@@ -52,38 +52,56 @@ static SystemPackage package_of(const char *name, const char *version, const cha
                            xstrdup(source_version)};
 }
 
-static void add_entry(DpkgDatabase *database, const char *line)
+/* `key` starts with a newline, as the paragraph does. */
+static char *field_of(const char *paragraph, const char *key)
 {
-    AUTO_STRLIST words = {0};
-    strlist_add_split(&words, line, " ");
-    char *const *facts = words.items;
-    if (words.count != DPKG_FACT_COUNT || words_contain("config-files not-installed", facts[DPKG_STATUS]))
-        return;
-    DpkgEntry entry = {.facts = package_of(facts[DPKG_NAME], facts[DPKG_VERSION], facts[DPKG_ARCHITECTURE],
-                                           facts[DPKG_SOURCE], facts[DPKG_SOURCE_VERSION])};
-    if (read_file_list(&entry))
-        VECTOR_PUSH(&database->entries, entry);
-    else
-        entry_free(&entry);
+    const char *line = strstr(paragraph, key);
+    return line ? xstrndup(line + strlen(key), strcspn(line + strlen(key), "\n")) : NULL;
 }
 
-void dpkg_read(DpkgDatabase *database)
+static void add_entry(DpkgDatabase *database, const char *paragraph)
+{
+    AUTO_FREE char *name = field_of(paragraph, "\nPackage: ");
+    AUTO_FREE char *status = field_of(paragraph, "\nStatus: ");
+    AUTO_FREE char *version = field_of(paragraph, "\nVersion: ");
+    AUTO_FREE char *architecture = field_of(paragraph, "\nArchitecture: ");
+    AUTO_FREE char *source = field_of(paragraph, "\nSource: ");
+    const char *state = status ? strrchr(status, ' ') : NULL;
+    if (!name || !version || !architecture || !state || words_contain("config-files not-installed", state + 1))
+        return;
+    AUTO_STRLIST origin = {0}; /* "NAME" or "NAME (VERSION)" */
+    strlist_add_split(&origin, source ?: name, " ()");
+    DpkgEntry entry = {.facts = package_of(name, version, architecture, origin.count ? origin.items[0] : name,
+                                           origin.count > 1 ? origin.items[1] : version)};
+    VECTOR_PUSH(&database->entries, entry);
+}
+
+/* Not by dpkg-query, which takes as long as auditing a short recording. */
+static void read_packages(DpkgDatabase *database)
 {
     if (database->is_read)
         return;
     database->is_read = true;
-    AUTO_STRBUF output = {0};
-    AUTO_STRLIST lines = {0};
-    int status;
-    if (process_capture((char *[]){"dpkg-query", "--show", "--showformat", FACTS_FORMAT, NULL}, NULL, &output, &status,
-                        NULL))
-        strlist_add_split(&lines, strbuf_text(&output), "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        add_entry(database, lines.items[i]);
+    AUTO_FREE char *status_path = path_join(database_directory(), "status");
+    AUTO_STRBUF status = {0};
+    strbuf_add_char(&status, '\n');
+    file_read(status_path, LIST_LIMIT, &status, NULL);
+    for (char *paragraph = status.data, *end; paragraph; paragraph = end ? end + 1 : NULL) {
+        if ((end = strstr(paragraph, "\n\n")))
+            *end = '\0';
+        add_entry(database, paragraph);
+    }
     AUTO_FREE char *path = path_join(database_directory(), "diversions");
     AUTO_STRBUF diversions = {0};
     if (file_read(path, LIST_LIMIT, &diversions, NULL))
         strlist_add_split(&database->diversions, strbuf_text(&diversions), "\n");
+}
+
+void dpkg_read(DpkgDatabase *database)
+{
+    read_packages(database);
+    VECTOR_EACH (entry, &database->entries)
+        read_file_list(entry);
 }
 
 /* Whether the file that the package lists at this path has been moved aside for another's. */
@@ -96,13 +114,18 @@ static bool is_diverted(const DpkgDatabase *database, const DpkgEntry *entry, co
     return false;
 }
 
-static const DpkgEntry *entry_listing(const DpkgDatabase *database, const char *path)
+static bool lists(const DpkgDatabase *database, DpkgEntry *entry, const char *path)
 {
     AUTO_FREE char *line = xasprintf("\n%s\n", path);
-    VECTOR_EACH (entry, &database->entries)
-        if (memmem(entry->files.data, entry->files.length, line, strlen(line)) && !is_diverted(database, entry, path))
-            return entry;
-    return NULL;
+    read_file_list(entry);
+    return memmem(entry->files.data, entry->files.length, line, strlen(line)) && !is_diverted(database, entry, path);
+}
+
+/* libssl3 for libssl.so.3, and the package of the loader and libm. */
+static bool is_likely_owner(const char *package, const char *file)
+{
+    size_t stem = strcspn(file, ".-");
+    return text_equal(package, "libc6") || (strncasecmp(package, file, stem) == 0 && !islower((uint8_t)package[stem]));
 }
 
 const DpkgEntry *dpkg_owner(DpkgDatabase *database, const char *path)
@@ -110,12 +133,15 @@ const DpkgEntry *dpkg_owner(DpkgDatabase *database, const char *path)
     AUTO_FREE char *real = realpath(path, NULL);
     if (!real)
         return NULL;
-    dpkg_read(database);
-    const DpkgEntry *entry = entry_listing(database, real);
+    read_packages(database);
     /* Where /lib is a link to /usr/lib, a package may list either name. */
-    if (!entry && text_starts_with(real, "/usr/") && path_is_system(real))
-        entry = entry_listing(database, text_after(real, "/usr"));
-    return entry;
+    const char *other = text_starts_with(real, "/usr/") && path_is_system(real) ? text_after(real, "/usr") : NULL;
+    for (int likely = 1; likely >= 0; likely--)
+        VECTOR_EACH (entry, &database->entries)
+            if (is_likely_owner(entry->facts.name, path_base(real)) == likely &&
+                (lists(database, entry, real) || (other && lists(database, entry, other))))
+                return entry;
+    return NULL;
 }
 
 bool dpkg_find(DpkgDatabase *database, const char *path, SystemPackage *found)

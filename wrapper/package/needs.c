@@ -33,7 +33,7 @@ static const struct {
 static const struct {
     const char *name, *program, *install;
 } MANAGERS[PACKAGE_MANAGER_COUNT] = {
-    [APT] = {"apt", "apt-get", "satisfy --no-install-recommends"},
+    [APT] = {"apt", "apt-get", "satisfy -y --no-install-recommends"},
     [DNF] = {"dnf", "dnf", "install -y"},
     [ZYPPER] = {"zypper", "zypper", "--non-interactive install"},
     [PACMAN] = {"pacman", "pacman", "-S --needed --noconfirm"},
@@ -207,7 +207,7 @@ static char *install_command(PackageManager manager, const StrList *packages, co
     strlist_add_all(&all, kept ?: &(StrList){0});
     AUTO_FREE char *list = strlist_join(&all, ", ");
     AUTO_FREE char *quoted = shell_quoted(list);
-    return xasprintf("%s%s update && %s%s -y %s %s", sudo_prefix(), program, sudo_prefix(), program, install, quoted);
+    return xasprintf("%s%s update && %s%s %s %s", sudo_prefix(), program, sudo_prefix(), program, install, quoted);
 }
 
 char *lack_command(const Lack *lack, const StrList *kept)

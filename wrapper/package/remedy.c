@@ -70,7 +70,7 @@ static const char *const BY_OBSTACLE[OBSTACLE_COUNT] = {
     [OBSTACLE_NOT_INSTALLED] = "Run `fpcc rebuild` with the --python, and any PYTHONPATH, under which it is imported.",
     [OBSTACLE_MANAGED] = "The system's package manager looks after this copy. Install it in a venv, and run `fpcc "
                          "rebuild` there.",
-    [OBSTACLE_CONDA] = "conda installed it. Build its recipe under `fpcc run`, or have pip install it instead and run "
+    [OBSTACLE_CONDA] = "conda installed it. Build its conda recipe under `fpcc run`, or have pip install it instead and run "
                        "`fpcc rebuild`.",
     [OBSTACLE_READ_ONLY] = "Run this as the owner of the environment.",
     [OBSTACLE_NO_SOURCE] = "If you have its source, give it to `fpcc rebuild --source NAME=WHERE`; or have its makers "

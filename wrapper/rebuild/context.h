@@ -5,7 +5,7 @@
 
 #include "config/config.h"
 #include "package/dpkg.h"
-#include "rebuild/compare/probe.h"
+#include "rebuild/compare/python_probe.h"
 
 /* How a rebuild tells of itself while it runs. Either function may be NULL. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     const char *test;        /* the shell command of --test, or NULL */
     bool with_system;
     const char *work; /* a directory that goes when this rebuild ends */
-    Probe *probe;
+    PythonProbe *probe;
     DpkgDatabase *dpkg;
     uint64_t stamp; /* when this rebuild began, in nanoseconds since 1970: --undo takes the latest first */
     RebuildListener listener;

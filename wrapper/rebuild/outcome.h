@@ -34,6 +34,7 @@ typedef struct {
     double unwound;       /* the share that the last sample's unwind tables get whole */
     double min;
     double after_perf;     /* the last sample's percent_complete_perf */
+    bool perf_omits_kernel; /* this user may not sample it */
     unsigned depth_needed; /* as in that sample */
     double slowdown;
     double workload_seconds;

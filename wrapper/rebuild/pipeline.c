@@ -199,9 +199,9 @@ bool pipeline_restore(RebuildUnit *unit)
 
 static bool place_and_probe(RebuildUnit *unit)
 {
-    Probe *probe = unit->context->probe;
-    AUTO_PROBE_ANSWERS before = {0};
-    AUTO_PROBE_ANSWERS after = {0};
+    PythonProbe *probe = unit->context->probe;
+    AUTO_PROBE_REPLIES before = {0};
+    AUTO_PROBE_REPLIES after = {0};
     Error error;
     if (!probe_ask(probe, &unit->questions, &before, &error))
         return rebuild_step_fail_by(&unit->step, &error);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "profile/counter.h"
 #include "rebuild/history.h"
 #include "rebuild/interruption.h"
 #include "rebuild/pipeline.h"
@@ -109,10 +108,9 @@ static void follow(Rebuilding *rebuilding, const RebuildPlan *plan)
 static void take_sample(Rebuilding *rebuilding)
 {
     const SampleSummary *summary = &rebuilding->proof->sample->summary;
-    const Profile *profile = &summary->session->profile;
     planner_take_sample(&rebuilding->planner, summary);
     rebuilding->outcome->unwound =
-        summary->session->options.dwarf ? percent_of(profile->comparison.finished, profile->samples) : NAN;
+        summary->session->options.dwarf ? summary->percent_complete_true : NAN;
 }
 
 static void settle(Rebuilding *rebuilding)
@@ -174,6 +172,7 @@ static void conclude(Rebuilding *rebuilding, const RebuildPlan *plan)
     if (can_run_again(rebuilding) && outcome->mode != REBUILD_ONLY_PLANNED) {
         outcome->after = proof->sample->summary.percent_complete;
         outcome->after_perf = proof->sample->summary.percent_complete_perf;
+        outcome->perf_omits_kernel = proof->sample->summary.omits_kernel_time;
         outcome->depth_needed = proof->sample->summary.depth_needed;
     }
     outcome->slowdown = proof->slowdown > 0 ? proof->slowdown : NAN;
@@ -305,7 +304,7 @@ void rebuild_run(RebuildContext context, const RebuildRequest *request, RebuildO
     AUTO(proof_free) Proof proof = {&context, .workload = request->workload};
     AUTO(history_unlock) HistoryLocks locks = {0};
     AUTO(workspace_close) Workspace workspace = {0};
-    AUTO(probe_end) Probe probe = {.python = &python};
+    AUTO(probe_end) PythonProbe probe = {.python = &python};
     context.python = &python;
     context.dpkg = &dpkg;
     context.probe = &probe;

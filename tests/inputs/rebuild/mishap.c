@@ -1,6 +1,6 @@
 /*
  * Preloaded into fpcc, it counts the calls that change files under MISHAP_UNDER. The one numbered MISHAP_AT kills the
- * process; or, with MISHAP_FULL, that one and all later ones that need room fail as on a full disk.
+ * process, or sends it MISHAP_SIGNAL; or, with MISHAP_FULL, that one and all later ones that need room fail as on a full disk.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,15 +15,14 @@ static bool strikes(const char *path, bool needs_room)
 {
     static long calls;
     const char *under = getenv("MISHAP_UNDER"), *at = getenv("MISHAP_AT");
-    if (!under || !at || strcmp(program_invocation_short_name, "fpcc") != 0 || !strstr(path, under) ||
-        strstr(path, "/staging"))
+    if (!under || !at || strcmp(program_invocation_short_name, "fpcc") != 0 || !strstr(path, under))
         return false;
     if (getenv("MISHAP_FULL")) {
         errno = ENOSPC;
         return needs_room && ++calls >= strtol(at, NULL, 10);
     }
     if ((needs_room || access(path, F_OK) == 0) && ++calls == strtol(at, NULL, 10))
-        raise(SIGKILL);
+        raise(getenv("MISHAP_SIGNAL") ? (int)strtol(getenv("MISHAP_SIGNAL"), NULL, 10) : SIGKILL);
     return false;
 }
 

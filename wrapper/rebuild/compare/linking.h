@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/elf/linkage.h"
-#include "rebuild/compare/code.h"
+#include "rebuild/compare/pair.h"
 
 /* NULL unless the file is ELF. */
 Dynamic *dynamic_of_file(const char *path);

@@ -1,4 +1,4 @@
-"""Answers probe.c from inside the environment's Python: a line of JSON for each line of questions."""
+"""Answers python_probe.c from inside the environment's Python: a line of JSON for each line of questions."""
 
 from __future__ import annotations
 

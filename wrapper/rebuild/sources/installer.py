@@ -170,7 +170,7 @@ class Locator:
         command += ["--python", sys.executable, *(["--project", str(self.project)] if self.project else [])]
         done = subprocess.run(command, input="", capture_output=True, text=True, check=False)
         if done.returncode:
-            raise Obstacle("error", f"uv does not say which indexes it uses: {done.stderr.strip()}")
+            raise Obstacle("error", f"uv does not say which indexes it uses: {' '.join(done.stderr.split())}")
         options = [line.split(" ", 1) for line in done.stdout.splitlines() if line.startswith("--") and " " in line]
         named = [index for table in self.uv_settings() for index in table.get("index", [])]
         for given in f"{os.environ.get('UV_INDEX', '')} {os.environ.get('UV_DEFAULT_INDEX', '')}".split():

@@ -146,7 +146,7 @@ static const WheelMember *counterpart(const Wheel *wheel, const InstalledFile *f
 static bool list_editable(RebuildUnit *unit, const Wheel *wheel, InstalledFiles *files)
 {
     AUTO(probe_questions_free) ProbeQuestions questions = {0};
-    AUTO_PROBE_ANSWERS answers = {0};
+    AUTO_PROBE_REPLIES answers = {0};
     VECTOR_EACH (member, &wheel->members) {
         AUTO_FREE char *module =
             member->is_elf ? native_module_of(member->name, member->path, unit->context->python) : NULL;
@@ -181,7 +181,7 @@ static bool pair_files(RebuildUnit *unit, const Wheel *wheel, const InstalledFil
         const WheelMember *member = counterpart(wheel, file, unit->context->python);
         if (!member)
             strlist_add(file->module ? &modules : &others, file->module ?: file->name);
-        else if (!file_has_digest(file->path, member->digest) && !in_wheel_pair(unit, files, file, member->path))
+        else if (!in_wheel_pair(unit, files, file, member->path))
             return false;
     }
     differences_add(&unit->step.differences, "", "lacks the module", &modules);

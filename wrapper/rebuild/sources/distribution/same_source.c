@@ -167,13 +167,15 @@ static time_t time_of_build(const RebuildUnit *unit)
 
 void source_add_later_edits(RebuildUnit *unit, const char *directory)
 {
+    static const char *const SCRIPTS[] = {"setup.py", "meson.build", "CMakeLists.txt", "*.cmake", "Cargo.toml", "Makefile"};
     AUTO_STRLIST paths = {0};
     AUTO_STRLIST edited = {0};
     tree_add_files(&paths, directory, source_path_is_product);
     time_t built = time_of_build(unit);
     for (size_t i = 0; i < paths.count; i++) {
+        const char *name = path_base(paths.items[i]);
         struct stat status;
-        if (source_name_is_compiled(path_base(paths.items[i])) && stat(paths.items[i], &status) == 0 &&
+        if ((source_name_is_compiled(name) || GLOBS_MATCH(SCRIPTS, name)) && stat(paths.items[i], &status) == 0 &&
             status.st_mtime > built)
             strlist_add(&edited, paths.items[i] + strlen(directory) + 1);
     }

@@ -16,7 +16,7 @@ char *library_version(const RebuildContext *context, const char *recipe, const c
 {
     const StrList *ways = recipe_values(context->config, recipe, RECIPE_VERSION);
     AUTO(probe_questions_free) ProbeQuestions questions = {0};
-    AUTO_PROBE_ANSWERS answers = {0};
+    AUTO_PROBE_REPLIES answers = {0};
     for (size_t i = 0; i < ways->count; i++)
         probe_questions_add(&questions, PROBE_VALUES, path, ways->items[i]);
     if (probe_ask(context->probe, &questions, &answers, NULL))

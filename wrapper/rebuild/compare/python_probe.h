@@ -21,28 +21,28 @@ typedef struct {
     char *problem; /* NULL if there is an answer */
     char *file;    /* that a module loads from, or NULL */
     StrList names;
-} ProbeAnswer;
+} ProbeReply;
 
 typedef VECTOR(ProbeQuestion) ProbeQuestions;
-typedef VECTOR(ProbeAnswer) ProbeAnswers;
+typedef VECTOR(ProbeReply) ProbeReplies;
 
 /* Set `python` and zero the rest. One process answers every question, each time from a fork that has loaded nothing. */
 typedef struct {
     const Interpreter *python;
     Child child;
     int channel;
-} Probe;
+} PythonProbe;
 
 void probe_questions_add(ProbeQuestions *questions, ProbeKind kind, const char *subject, const char *detail);
 
 /* An answer for each question. */
-MUST_USE bool probe_ask(Probe *probe, const ProbeQuestions *questions, ProbeAnswers *answers, Error *error);
+MUST_USE bool probe_ask(PythonProbe *probe, const ProbeQuestions *questions, ProbeReplies *answers, Error *error);
 
 /* Adds what is lost, or cannot be told. False if something that loaded no longer does. */
-MUST_USE bool probe_compare(const ProbeQuestions *questions, const ProbeAnswers *before, const ProbeAnswers *after,
+MUST_USE bool probe_compare(const ProbeQuestions *questions, const ProbeReplies *before, const ProbeReplies *after,
                             StrList *differences, Error *error);
 
-void probe_end(Probe *probe);
+void probe_end(PythonProbe *probe);
 void probe_questions_free(ProbeQuestions *questions);
-void probe_answers_free(ProbeAnswers *answers);
-#define AUTO_PROBE_ANSWERS AUTO(probe_answers_free) ProbeAnswers
+void probe_replies_free(ProbeReplies *answers);
+#define AUTO_PROBE_REPLIES AUTO(probe_replies_free) ProbeReplies

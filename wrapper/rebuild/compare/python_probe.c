@@ -1,4 +1,4 @@
-#include "rebuild/compare/probe.h"
+#include "rebuild/compare/python_probe.h"
 
 #include <jansson.h>
 #include <sys/socket.h>
@@ -19,7 +19,7 @@ void probe_questions_add(ProbeQuestions *questions, ProbeKind kind, const char *
 }
 
 /* It talks on its standard input, since start-up hooks and modules may print. */
-static bool start(Probe *probe, Error *error)
+static bool start(PythonProbe *probe, Error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -36,7 +36,7 @@ static bool start(Probe *probe, Error *error)
     return false;
 }
 
-static json_t *exchange(Probe *probe, const json_t *request)
+static json_t *exchange(PythonProbe *probe, const json_t *request)
 {
     AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
     AUTO_FREE char *line = xasprintf("%s\n", text ?: "");
@@ -59,9 +59,9 @@ static char *text_or_null(const json_t *object, const char *key)
     return text ? xstrdup(text) : NULL;
 }
 
-static ProbeAnswer read_answer(const json_t *object)
+static ProbeReply read_answer(const json_t *object)
 {
-    ProbeAnswer answer = {.problem = text_or_null(object, "problem"), .file = text_or_null(object, "file")};
+    ProbeReply answer = {.problem = text_or_null(object, "problem"), .file = text_or_null(object, "file")};
     const json_t *names = json_object_get(object, "names");
     for (size_t i = 0; i < json_array_size(names); i++)
         strlist_add(&answer.names, json_string_value(json_array_get(names, i)) ?: "");
@@ -69,7 +69,7 @@ static ProbeAnswer read_answer(const json_t *object)
     return answer;
 }
 
-bool probe_ask(Probe *probe, const ProbeQuestions *questions, ProbeAnswers *answers, Error *error)
+bool probe_ask(PythonProbe *probe, const ProbeQuestions *questions, ProbeReplies *answers, Error *error)
 {
     static const char *const KINDS[] = {"module", "library", "values"};
     if (!questions->count)
@@ -91,7 +91,7 @@ bool probe_ask(Probe *probe, const ProbeQuestions *questions, ProbeAnswers *answ
 }
 
 /* A class that is gone is named without its members. */
-static void add_lost_names(const char *subject, const ProbeAnswer *before, const ProbeAnswer *after,
+static void add_lost_names(const char *subject, const ProbeReply *before, const ProbeReply *after,
                            StrList *differences)
 {
     AUTO_STRLIST missing = {0};
@@ -105,12 +105,12 @@ static void add_lost_names(const char *subject, const ProbeAnswer *before, const
     differences_add(differences, subject, "lacks", &lost);
 }
 
-bool probe_compare(const ProbeQuestions *questions, const ProbeAnswers *before, const ProbeAnswers *after,
+bool probe_compare(const ProbeQuestions *questions, const ProbeReplies *before, const ProbeReplies *after,
                    StrList *differences, Error *error)
 {
     for (size_t i = 0; i < questions->count; i++) {
         const ProbeQuestion *question = &questions->items[i];
-        const ProbeAnswer *old = &before->items[i], *new = &after->items[i];
+        const ProbeReply *old = &before->items[i], *new = &after->items[i];
         const char *subject = path_base(question->subject);
         if (!old->problem && new->problem)
             return error_set(error, ERROR_UNSUPPORTED, "the rebuilt %s does not %s: %s", subject,
@@ -124,7 +124,7 @@ bool probe_compare(const ProbeQuestions *questions, const ProbeAnswers *before, 
     return true;
 }
 
-void probe_end(Probe *probe)
+void probe_end(PythonProbe *probe)
 {
     if (!probe->child.pid)
         return;
@@ -143,7 +143,7 @@ void probe_questions_free(ProbeQuestions *questions)
     vector_free(questions);
 }
 
-void probe_answers_free(ProbeAnswers *answers)
+void probe_replies_free(ProbeReplies *answers)
 {
     VECTOR_EACH (answer, answers) {
         free(answer->problem);
