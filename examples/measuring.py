@@ -25,13 +25,13 @@ def report_of(name: str, *arguments: str) -> Any:
     return json.loads(Path(name).read_text())
 
 
-def rebuild_with_prerequisites(*arguments: str) -> Any:
-    """Runs the plan's one command for what the machine lacks, and then the rebuild."""
+def plan_with_prerequisites(*arguments: str) -> Any:
+    """Makes the plan, and runs its one command for what the machine lacks."""
     plan = report_of("plan.json", "rebuild", "--plan", *arguments)
     if any(step["fix"] and step["status"] == "planned" for step in plan["steps"]):
         print(f"$ {plan['fix']}", flush=True)
         subprocess.run(plan["fix"], shell=True, check=True)
-    return report_of("rebuild.json", "rebuild", "--yes", *arguments)
+    return plan
 
 
 def percent_outside_assembly(report: Any) -> float:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import claim, heading, percent_outside_assembly, perf_percent, rebuild_with_prerequisites, speed_claim
+from measuring import claim, heading, percent_outside_assembly, perf_percent, plan_with_prerequisites, report_of, speed_claim
 
 JOB = str(Path(__file__).with_name("job.py"))
 STOCK, REBUILT = ["stock/bin/python", JOB], ["rebuilt/bin/python", JOB]
@@ -18,7 +18,8 @@ def main() -> int:
     os.environ["OMP_NUM_THREADS"] = "1"
     del os.environ["PYTHONPATH"]
     heading("Rebuilding")
-    report = rebuild_with_prerequisites("--", *REBUILT)
+    plan_with_prerequisites("--", *REBUILT)
+    report = report_of("rebuild.json", "rebuild", "--yes", "--", *REBUILT)
     if report["errors"]:
         return 1
 

@@ -77,7 +77,7 @@ static void add_entry(DpkgDatabase *database, const char *paragraph)
 }
 
 /* Not by dpkg-query, which takes as long as auditing a short recording. */
-static void read_packages(DpkgDatabase *database)
+void dpkg_read(DpkgDatabase *database)
 {
     if (database->is_read)
         return;
@@ -95,13 +95,6 @@ static void read_packages(DpkgDatabase *database)
     AUTO_STRBUF diversions = {0};
     if (file_read(path, LIST_LIMIT, &diversions, NULL))
         strlist_add_split(&database->diversions, strbuf_text(&diversions), "\n");
-}
-
-void dpkg_read(DpkgDatabase *database)
-{
-    read_packages(database);
-    VECTOR_EACH (entry, &database->entries)
-        read_file_list(entry);
 }
 
 /* Whether the file that the package lists at this path has been moved aside for another's. */
@@ -133,7 +126,7 @@ const DpkgEntry *dpkg_owner(DpkgDatabase *database, const char *path)
     AUTO_FREE char *real = realpath(path, NULL);
     if (!real)
         return NULL;
-    read_packages(database);
+    dpkg_read(database);
     /* Where /lib is a link to /usr/lib, a package may list either name. */
     const char *other = text_starts_with(real, "/usr/") && path_is_system(real) ? text_after(real, "/usr") : NULL;
     for (int likely = 1; likely >= 0; likely--)
@@ -154,8 +147,9 @@ bool dpkg_find(DpkgDatabase *database, const char *path, SystemPackage *found)
     return true;
 }
 
-void dpkg_add_files(const DpkgDatabase *database, const DpkgEntry *entry, StrList *files)
+void dpkg_add_files(const DpkgDatabase *database, DpkgEntry *entry, StrList *files)
 {
+    read_file_list(entry);
     AUTO_STRLIST listed = {0};
     strlist_add_split(&listed, entry->files.data, "\n");
     for (size_t i = 0; i < listed.count; i++) {

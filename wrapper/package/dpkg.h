@@ -7,7 +7,7 @@
 
 typedef struct {
     SystemPackage facts;
-    StrBuf files; /* each path between two newlines */
+    StrBuf files; /* each path between two newlines; read when it is first needed */
 } DpkgEntry;
 
 /* A zeroed one reads the database when it is first asked. */
@@ -29,6 +29,6 @@ const DpkgEntry *dpkg_owner(DpkgDatabase *database, const char *path);
 bool dpkg_find(DpkgDatabase *database, const char *path, SystemPackage *found);
 
 /* Adds its regular files, with links resolved, but for those that are diverted. */
-void dpkg_add_files(const DpkgDatabase *database, const DpkgEntry *entry, StrList *files);
+void dpkg_add_files(const DpkgDatabase *database, DpkgEntry *entry, StrList *files);
 
 void dpkg_free(DpkgDatabase *database);

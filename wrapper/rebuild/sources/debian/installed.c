@@ -35,7 +35,7 @@ const char *debian_installed_package(const DebianInstalled *installed, const cha
     return NULL;
 }
 
-static StrList machine_code_of(const DpkgDatabase *database, const DpkgEntry *entry)
+static StrList machine_code_of(const DpkgDatabase *database, DpkgEntry *entry)
 {
     AUTO_STRLIST files = {0};
     AUTO_STRLIST libraries = {0};
