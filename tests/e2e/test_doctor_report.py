@@ -140,7 +140,7 @@ def test_what_conda_installed_or_came_from_a_wheel_file_gets_no_command():
     assert report.commands == []
     assert "conda recipe" in report["forge 1"]["remedy"]
     assert "wheel file" in report["own 1"]["remedy"]
-    assert "gone or unknown" in report["torn 1"]["remedy"]
+    assert "direct_url.json is damaged" in report["torn 1"]["remedy"]
 
 
 def test_ready_is_said_only_where_the_proof_excuses_all_that_can_cut_stacks():
@@ -200,7 +200,13 @@ def test_the_development_files_of_a_bundled_library_are_prescribed():
     report = venv.doctor(1, env=only_on_path("fpcc", "cc", "as", "dnf"))
     assert report.step(" arrays")["warnings"] == []
     assert report.commands[0].removeprefix("sudo ") == "dnf install -y mix-devel"
-    assert report["not examined"]["status"] == "note"
+
+
+def test_a_library_that_is_nowhere_is_a_note():
+    venv = Environment()
+    run("gcc", "-shared", "-xc", "/dev/null", "-o", "libgone.so")
+    venv.install("needy", "1", {"needy/m.so": (*PLAIN, "-Wl,--no-as-needed", "-L.", "-lgone")})
+    assert venv.doctor(1)["not examined"]["status"] == "note"
 
 
 def test_only_the_missing_tools_that_a_rebuild_needs_are_prescribed():

@@ -94,7 +94,7 @@ static.spin(2000000)
 """,
     )
     write("fpcc.ini", "[recipe libxml2]\ndebian =\n")
-    report = rebuild(*SYSTEM_EXCUSED, "--", ".venv/bin/python", "app.py", status=1)
+    report = rebuild(*SYSTEM_EXCUSED, "--allow", "libffi*:*", "--", ".venv/bin/python", "app.py", status=1)
     assert (statuses(report), builds()) == ({"libspin": "held", "static": "held"}, [])
     causes = {left["package"]: left["cause"] for left in reversed(report["left"])}
     assert (causes["bundles"], causes["static"], causes["byhand"]) == ("no-source", "no-source", "assembly")
@@ -156,11 +156,15 @@ def test_a_running_service_or_its_recording_is_enough(way):
     publish("hot")
     publish("idle")
     venv = uv_venv("hot", "idle", path="elsewhere")
-    write("serve.py", "import hot, sys, time\nprint(flush=True)\nwhile sys.argv[1:] or time.process_time() < 1: hot.spin(50000)\n")
+    write(
+        "serve.py",
+        "import hot, sys, time\nprint(flush=True)\n"
+        "while sys.argv[1:] or time.process_time() < 1: hot.through(lambda: sum(range(10**5)))\n",
+    )
     with subprocess.Popen([venv / "bin/python", "serve.py", "for ever"], stdout=subprocess.PIPE) as service:
         try:
             service.stdout.readline()
-            run("perf", "record", "-qN", "-e", "cpu-clock:u", "-F", 499, "-g", venv / "bin/python", "serve.py")
+            run("perf", "record", "-qNo", "perf.data", "-e", "cpu-clock:u", "-F", 499, "-g", venv / "bin/python", "serve.py")
             evidence = ("--pid", service.pid, "--duration", 3) if way == "--pid" else ("--input", "perf.data")
             report = rebuild(*evidence, "--min", 90, *SYSTEM_EXCUSED, "--test", "python -c 'import hot'")
         finally:

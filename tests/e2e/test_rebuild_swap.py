@@ -165,7 +165,7 @@ def test_undo_leaves_a_newer_install_alone(venv):
         ("done.json", '{"schema": 1, "na', "damaged"),
         ("done.json", '{"schema": 1, "name": "small", "version": "1", "changes": [{"path": 3}]}', "damaged"),
         ("done.json", '{"schema": 2}', "a later fpcc"),
-        ("*_native*", "cut", "copy of the original is damaged"),
+        ("0-_native*", "cut", "copy of the original is damaged"),
     ],
 )
 def test_damaged_history_is_named_and_nothing_changes(venv, file, contents, cause):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import FPCC, ROOT, conda_python, need, run, verdicts, write
+from rebuilding import rebuild, snapshot
 from running import CALLER_C, CALLER_CXX, CALLER_RUST, CARGO_TOML, script, summary
 
 MODULE = """
@@ -56,10 +57,11 @@ def sdist(backend):
     return Path("dist/small-1.0.tar.gz").absolute()
 
 
-def make_venv(tmp_path_factory, version):
+def make_venv(tmp_path_factory, version, installer="pip"):
     path = tmp_path_factory.mktemp("venv")
     run(conda_python(version), "-m", "venv", "--without-pip", path)
-    run("uv", "pip", "install", "--python", path, "pip")
+    if installer == "pip":
+        run("uv", "pip", "install", "--python", path, "pip")
     return path
 
 
@@ -101,6 +103,22 @@ def test_an_sdist_that_was_built_before_is_built_again(backend, installer, venv)
     run("fpcc", "check", *(venv.glob("bin/small") if backend == "maturin" else venv.rglob("small.*.so")))
     run(*([venv / "bin/small"] if backend == "maturin" else [venv / "bin/python", "-c", "import small"]))
     assert all(wheel.exists() for wheel in cached)
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_what_an_installer_built_from_an_index_is_rebuilt_and_undone(backend, installer, tmp_path_factory):
+    need("cargo", "cmake", "ninja", "patchelf")
+    venv = make_venv(tmp_path_factory, "3.13", installer)
+    write("small-1.0/PKG-INFO", "Metadata-Version: 2.2\nName: small\nVersion: 1.0\n")
+    index = {f"{installer.upper()}_FIND_LINKS": sdist(backend).parent}
+    run(*install_command(installer, venv), "small==1.0", env=index)
+    before = snapshot(venv)
+    [step] = rebuild("--python", venv, "small", env=index)["steps"]
+    assert (step["status"], step["differences"], built(venv, backend, status=0)) == ("installed", [], {"framed"})
+    run(*([venv / "bin/small"] if backend == "maturin" else [venv / "bin/python", "-Bc", "import small"]))
+    rebuild("--undo", "--python", venv)
+    assert snapshot(venv) == before
 
 
 def test_a_build_directory_of_setuptools_is_compiled_again_and_the_users_config_holds(venv):

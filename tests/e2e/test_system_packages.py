@@ -37,6 +37,7 @@ def entries():
 
 def test_a_blamed_library_is_rebuilt_used_and_undone(system):
     system.install(system.tiny())
+    system.install(Package("tiny", "tiny-data", "1.0-1", 'mkdir -p "$1"'))
     system.publish("stable", system.tiny())
     app, stock = system.app(), system.library.read_bytes()
     sources = {path: path.read_bytes() for path in system.sources.iterdir()}

@@ -76,7 +76,10 @@ static bool examine_failing(Diagnosis *diagnosis, const Group *group, bool will_
         observe(diagnosis, fixable ? HEALTH_FAIL : HEALTH_WARN, stray ? "file" : TOPIC, package->label,
                 "%zu of %zu functions cut stacks", group->tally.failing, group->tally.functions);
     AUTO_REMEDY remedy = fixable ? remedy_for(package, NULL, CAUSE_FLAGS) : remedy_without_rebuild(group);
-    AUTO_FREE char *text = remedy_text(&remedy);
+    FileSource source = source_of(package, NULL);
+    AUTO_FREE char *text = fixable && source.obstacle == OBSTACLE_NO_SOURCE
+                               ? xasprintf("It has %s. %s", source.detail, remedy.advice)
+                               : remedy_text(&remedy);
     advise(observation, "%s",
            fixable && will_be_left     ? "Change Python first: its wheel for the next one may need nothing."
            : fixable && remedy.command ? "Rebuild it from source, with the command below."

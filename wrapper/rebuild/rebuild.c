@@ -305,6 +305,8 @@ void rebuild_run(RebuildContext context, const RebuildRequest *request, RebuildO
     AUTO(history_unlock) HistoryLocks locks = {0};
     AUTO(workspace_close) Workspace workspace = {0};
     AUTO(probe_end) PythonProbe probe = {.python = &python};
+    AUTO_STRLIST estimated = {0};
+    context.estimated = &estimated;
     context.python = &python;
     context.dpkg = &dpkg;
     context.probe = &probe;

@@ -15,13 +15,17 @@ static StrBuf read_of_process(const char *process, const char *name)
     return text;
 }
 
+/* Only as code: a profiler maps the file too, to read it. */
 static bool maps_any(const char *maps, const RebuildStep *step)
 {
     for (size_t i = 0; i < step->files.count; i++) {
-        AUTO_FREE char *line =
+        AUTO_FREE char *ending =
             xasprintf(rebuild_kind_is_overlaid(step->kind) ? " %s\n" : " %s (deleted)\n", step->files.items[i]);
-        if (strstr(maps, line))
-            return true;
+        for (const char *at = maps; (at = strstr(at, ending)); at++) {
+            const char *line = memrchr(maps, '\n', (size_t)(at - maps)) ?: maps;
+            if (memmem(line, (size_t)(at - line), "xp ", strlen("xp ")))
+                return true;
+        }
     }
     return false;
 }

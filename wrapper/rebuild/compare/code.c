@@ -14,9 +14,12 @@
 #define LEAST_AMONG_DATA 32
 
 /* Unoptimised code keeps every variable in the frame. Below the least, a few volatile ones look the same. */
-#define UNOPTIMISED_TRAFFIC 0.3
+#define UNOPTIMISED_TRAFFIC 0.25
 #define TRAFFIC_GROWTH 1.7
 #define LEAST_INSTRUCTIONS 50
+
+/* What the linker adds to any file, and no flag changes. */
+#define START_UP_INSTRUCTIONS 80
 
 #define SHORTEST_TEXT 6
 #define TEXT_COUNT_LIMIT 50000
@@ -50,7 +53,8 @@ static bool uses_avx_throughout(const Census *census)
 
 static double frame_traffic(const Census *census)
 {
-    return (double)census->frame_traffic / (double)(census->instructions ?: 1);
+    size_t own = census->instructions > START_UP_INSTRUCTIONS ? census->instructions - START_UP_INSTRUCTIONS : 0;
+    return (double)census->frame_traffic / (double)(own > LEAST_INSTRUCTIONS ? own : LEAST_INSTRUCTIONS);
 }
 
 static void compare_instructions(const char *name, const Census *before, const Census *after, StrList *differences)
@@ -63,8 +67,7 @@ static void compare_instructions(const char *name, const Census *before, const C
         strlist_add_unique(&added, cpu_extension_name(EXTENSION_AVX));
     differences_add(differences, name, "lacks the original's code for", &lost);
     differences_add(differences, name, "may now need a processor with", &added);
-    if (after->instructions >= LEAST_INSTRUCTIONS && frame_traffic(after) > UNOPTIMISED_TRAFFIC &&
-        frame_traffic(after) > TRAFFIC_GROWTH * frame_traffic(before))
+    if (frame_traffic(after) > UNOPTIMISED_TRAFFIC && frame_traffic(after) > TRAFFIC_GROWTH * frame_traffic(before))
         strlist_add_owned(differences, xasprintf("%s is not optimised, as the original is", name));
 }
 

@@ -89,7 +89,7 @@ static bool prepare(RebuildUnit *unit)
     AUTO_ENVIRONMENT environment = build_environment(NULL);
     release_describe_switches(project->tree.root, &environment, &project->inputs);
     note_lack(unit, &natives);
-    unit->cpu_seconds = cost_of_files(unit->context->config, step->name, &natives);
+    unit->cpu_seconds = cost_of_files(unit->context->config, step->name, &natives) + library_set_cost(unit, &project->libraries);
     return source->is_fetched = true;
 }
 

@@ -6,9 +6,11 @@
 #include "rebuild/sources/distribution/same_source.h"
 #include "rebuild/sources/installer.h"
 
-bool project_uses_uv(const SourceProject *project)
+/* Poetry also installs into environments that uv has made, and from sources of its own. */
+bool project_uses_uv(const RebuildUnit *unit, const SourceProject *project)
 {
-    AUTO_FREE char *uv = project->package->installer == INSTALLER_UV ? path_find_program("uv") : NULL;
+    bool is_uvs = project->package->installer == INSTALLER_UV && !strcasestr(unit->installed->installer, "poetry");
+    AUTO_FREE char *uv = is_uvs ? path_find_program("uv") : NULL;
     return uv != NULL;
 }
 
@@ -59,7 +61,7 @@ bool project_fetch(RebuildUnit *unit, SourceProject *project, const InstalledFil
     bool is_local = where && !strstr(where, "://") && (given || installed->origin.kind == ORIGIN_DIRECTORY);
     json_auto_t *answer = installer_locate(
         unit, json_pack("{ss ss ss ss sb sb sb ss? so}", "name", installed->name, "version", installed->version, "info",
-                        installed->info, "installer", installed->installer, "uv", project_uses_uv(project),
+                        installed->info, "installer", installed->installer, "uv", project_uses_uv(unit, project),
                         "built_locally", installed_was_built_locally(installed), "is_origin", !given, "url",
                         is_local ? "" : where, "record", stock_record(unit, files)));
     if (!answer)

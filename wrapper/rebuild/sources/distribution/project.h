@@ -21,5 +21,5 @@ bool project_fetch(RebuildUnit *unit, SourceProject *project, const InstalledFil
 /* Leaves one wheel in `products`. */
 bool project_build(RebuildUnit *unit, const SourceProject *project, const char *products);
 
-bool project_uses_uv(const SourceProject *project);
+bool project_uses_uv(const RebuildUnit *unit, const SourceProject *project);
 void project_free(SourceProject *project);

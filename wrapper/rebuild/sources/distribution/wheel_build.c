@@ -12,7 +12,7 @@
 
 static bool start_installer(RebuildUnit *unit, const SourceProject *project, StrList *argv, const char *pips_command)
 {
-    if (!project_uses_uv(project)) {
+    if (!project_uses_uv(unit, project)) {
         if (!installer_add_pip(unit, argv))
             return false;
         STRLIST_ADD(argv, (char *)pips_command, "--verbose", "--no-input", "--no-deps");
@@ -96,7 +96,7 @@ bool project_build(RebuildUnit *unit, const SourceProject *project, const char *
         return false;
     environment_set_all(&environment, &project->release.variables);
 
-    bool with_uv = project_uses_uv(project);
+    bool with_uv = project_uses_uv(unit, project);
     for (char **setting = project->release.settings.items; setting && *setting; setting++)
         strlist_add_owned(&argv, with_uv ? xasprintf("--config-settings-package=%s:%s", unit->step.name, *setting)
                                          : xasprintf("--config-settings=%s", *setting));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "package/libraries.h"
 #include "package/recipes.h"
+#include "rebuild/cost.h"
 #include "rebuild/sources/debian/fetch.h"
 #include "rebuild/sources/library/set.h"
 
@@ -140,6 +141,11 @@ static bool add(const LibrarySearch *search, const char *recipe, const char *pat
         return true;
     AUTO(library_free)
     LibraryBuild library = {xstrdup(recipe), library_version(unit->context, recipe, path), .is_static = is_static};
+    /* What is linked into a module counts with the module's code. */
+    AUTO_STRLIST own = {0};
+    if (!is_static)
+        strlist_add(&own, path);
+    library.cpu_seconds = cost_of_files(unit->context->config, recipe, &own);
     bool is_given = given_source(unit->context, recipe) != NULL;
     if (!fetch(unit, &library, !is_needed))
         return !is_given && (!is_needed || (is_static && unit->is_accepted)) && rebuild_step_resume(&unit->step);

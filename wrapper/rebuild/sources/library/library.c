@@ -5,7 +5,6 @@
 #include "package/libraries.h"
 #include "package/recipes.h"
 #include "rebuild/build.h"
-#include "rebuild/cost.h"
 #include "rebuild/files.h"
 #include "rebuild/placements/placements.h"
 #include "rebuild/sources/in_wheel.h"
@@ -31,7 +30,7 @@ static bool prepare(RebuildUnit *unit)
     lack_add_program(&unit->step.lack, "patchelf");
     AUTO_STRLIST supplied = library_set_names(&source->set);
     lack_add_for_files(&unit->step.lack, &unit->step.files, &supplied, unit->context->config, NULL);
-    unit->cpu_seconds = cost_of_files(unit->context->config, source->recipe, &unit->step.files);
+    unit->cpu_seconds = library_set_cost(unit, &source->set);
     return true;
 }
 

@@ -107,20 +107,44 @@ void library_set_describe(const RebuildUnit *unit, const LibrarySet *set, StrBuf
         describe(unit, library, inputs);
 }
 
+/* Each sees only those that its recipe names, so that it is one build in whichever set it is. */
+static StrBuf inputs_of(const RebuildUnit *unit, const LibrarySet *set, const StrList *prefixes, Environment *own)
+{
+    const LibraryBuild *library = &set->items[prefixes->count];
+    const StrList *used = recipe_values(unit->context->config, library->recipe, RECIPE_WITH);
+    for (size_t i = 0; i < prefixes->count; i++)
+        if (strlist_contains(used, set->items[i].recipe))
+            environment_add_prefix(own, prefixes->items[i]);
+    StrBuf inputs = {0};
+    describe(unit, library, &inputs);
+    store_describe_compilers(unit->context, own, &inputs);
+    store_describe_machine(own, &inputs);
+    return inputs;
+}
+
+double library_set_cost(const RebuildUnit *unit, const LibrarySet *set)
+{
+    AUTO_STRLIST prefixes = {0};
+    double seconds = 0;
+    VECTOR_EACH (library, set) {
+        AUTO_ENVIRONMENT own = build_environment(NULL);
+        AUTO_STRBUF inputs = inputs_of(unit, set, &prefixes, &own);
+        AUTO_FREE char *kept = store_find(&inputs);
+        strlist_add_owned(&prefixes, path_join(kept ?: unit->context->work, "prefix"));
+        if (kept || strlist_contains(unit->context->estimated, library->tree.identity))
+            continue;
+        strlist_add(unit->context->estimated, library->tree.identity);
+        seconds += library->cpu_seconds;
+    }
+    return seconds;
+}
+
 bool library_set_build(RebuildUnit *unit, const LibrarySet *set, Environment *environment, char **last)
 {
-    /* Each sees only those that its recipe names, so that it is one build in whichever set it is. */
     AUTO_STRLIST prefixes = {0};
     VECTOR_EACH (library, set) {
-        const StrList *used = recipe_values(unit->context->config, library->recipe, RECIPE_WITH);
         AUTO_ENVIRONMENT own = build_environment(NULL);
-        for (size_t i = 0; i < prefixes.count; i++)
-            if (strlist_contains(used, set->items[i].recipe))
-                environment_add_prefix(&own, prefixes.items[i]);
-        AUTO_STRBUF inputs = {0};
-        describe(unit, library, &inputs);
-        store_describe_compilers(unit->context, &own, &inputs);
-        store_describe_machine(&own, &inputs);
+        AUTO_STRBUF inputs = inputs_of(unit, set, &prefixes, &own);
         AUTO_FREE char *products = store_obtain(unit, &inputs, make, &(LibraryMaking){unit, library, &own});
         if (!products)
             return false;

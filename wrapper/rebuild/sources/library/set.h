@@ -8,6 +8,7 @@ typedef struct {
     char *recipe;
     char *version; /* of the wheel's copy, or NULL if that cannot be read */
     bool is_static;
+    double cpu_seconds; /* that its build is likely to take */
     SourceTree tree;
 } LibraryBuild;
 
@@ -23,6 +24,9 @@ bool library_set_for_modules(RebuildUnit *unit, LibrarySet *set, const Installed
 /* Builds each that the store lacks, and leads `environment` to them all. `last`, unless NULL, gets the last's prefix.
  */
 bool library_set_build(RebuildUnit *unit, const LibrarySet *set, Environment *environment, char **last);
+
+/* The CPU time of those builds that are not kept, and that no earlier step has counted. */
+double library_set_cost(const RebuildUnit *unit, const LibrarySet *set);
 
 /* Notes the programs that its build lacks. */
 bool library_can_be_made(RebuildUnit *unit, const LibraryBuild *library);
