@@ -23,7 +23,7 @@ rebuild() (
     export PIP_NO_CACHE_DIR=1 FPCC_LOG=$PWD/build.jsonl
     rm -f "$FPCC_LOG"
     set -x
-    CC=fpcc pip install --no-binary :all: numpy
+    CC=fpcc pip install --no-binary :all: numpy -C setup-args=-Dallow-noblas=false
 )
 
 use_fpcc

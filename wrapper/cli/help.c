@@ -9,7 +9,7 @@ static int overview(void)
          "As a compiler (every option is the real compiler's):\n"
          "  fpcc ARGS, fpc++ ARGS, fpfortran ARGS\n"
          "  fpcc COMPILER ARGS\n"
-         "      CC=fpcc pip install --no-binary :all: numpy\n"
+         "      CC=fpcc pip install --no-binary ujson ujson\n"
          "\n"
          "Commands:");
     for (size_t i = 0; COMMANDS[i]; i++)

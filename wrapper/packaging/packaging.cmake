@@ -39,7 +39,7 @@ set(CPACK_PACKAGE_CONTACT "The fpcc developers" CACHE STRING "The Maintainer fie
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, patchelf")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "A compiler shim that adds frame pointers to C, C++, Fortran and Rust builds,
 a checker that finds functions without them, and a stack sampler that shows

@@ -18,7 +18,7 @@ quietly() {
     return 1
 }
 
-# What fpcc's build needs: how to tell that it is there, then its packages in the order of PACKAGE_MANAGERS.
+# What fpcc and its build need: how to tell that it is there, then its packages in the order of PACKAGE_MANAGERS.
 # Encoder.h tells Zydis 4 from Zydis 3.
 PACKAGE_MANAGERS='apt-get dnf zypper pacman'
 BUILD_DEPENDENCIES='
@@ -27,6 +27,7 @@ program:cmake              cmake           cmake                  cmake         
 program:make               make            make                   make               make
 program:awk                mawk            gawk                   gawk               gawk
 program:pkg-config         pkg-config      pkgconf-pkg-config     pkg-config         pkgconf
+program:patchelf           patchelf        patchelf               patchelf           patchelf
 module:inih                libinih-dev     inih-devel             libinih-devel      libinih
 module:libelf              libelf-dev      elfutils-libelf-devel  libelf-devel       libelf
 module:libdw               libdw-dev       elfutils-devel         libdw-devel        libelf
