@@ -37,6 +37,8 @@ ROWS = [
     ["scikit-learn==1.10.0", "scipy==1.18.1", NUMPY],
     ["scipy==1.18.1", NUMPY],
 ]
+# The plan would add GCC's source package for libstdc++, which takes hours. So this row names its steps.
+NAMED = {"shapely==2.2.0": ["shapely", "numpy", "libgeos", "libgeos_c", "libc6"]}
 TARGET, FORECAST_ERROR, ESTIMATE_FACTOR = 95, 3, 2
 PAIRS = 7
 
@@ -53,7 +55,7 @@ def measure(requirements: list[str], options: list[str]) -> dict[str, Any]:
     install("rebuilt", requirements)
     # Each row starts with an empty overlay. Builds are shared, through the cache.
     os.environ["XDG_DATA_HOME"] = str(Path("rebuilt/data").absolute())
-    arguments = ["--system", *options, "--", *rebuilt]
+    arguments = ["--system", *options, *NAMED.get(requirements[0], []), "--", *rebuilt]
     plan = measuring.plan_with_prerequisites(*arguments)
     start = measuring.cpu_seconds_of_children()
     report = measuring.report_of("rebuild.json", "rebuild", "--yes", *arguments)

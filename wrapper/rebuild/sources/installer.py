@@ -83,6 +83,10 @@ def run_pip(arguments: list[str]) -> int:
             os.environ.setdefault("PIP_" + shared[1].upper().replace("-", "_"), value)
     from pip._internal.cli.main import main
 
+    # pip lays out each line of a build's output, which takes minutes where a compiler warns at length.
+    output = logging.getLogger("pip.subprocessor")
+    output.propagate = False
+    output.addHandler(logging.StreamHandler())
     return int(main(arguments))
 
 
