@@ -37,7 +37,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libarchive jansson zlib libzstd liblzma nettle)
+pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw libarchive jansson zlib libzstd liblzma nettle
+                  yaml-0.1)
 find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 

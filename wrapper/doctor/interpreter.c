@@ -59,11 +59,10 @@ static void prescribe_another(Diagnosis *diagnosis, const Interpreter *python)
     AUTO_FREE char *pyenv = path_find_program("pyenv");
     DoctorStep *step =
         prescribe_words(diagnosis, command_for_another_python(python),
-                        python->is_conda ? "Make an environment whose Python has frame pointers"
-                                         : "Build a Python with frame pointers, unless you can move to 3.15");
-    step->runnable = !python->is_conda && pyenv;
+                        "Build a Python with frame pointers, unless you can move to 3.15");
+    step->runnable = pyenv != NULL;
     strlist_add(&step->warnings, "that is a second Python. Install your packages for it, and run fpcc doctor there.");
-    if (!python->is_conda && !pyenv)
+    if (!pyenv)
         strlist_add(&step->warnings, "pyenv is not on PATH. In a CPython source tree, give ./configure the same "
                                      "options, and run it and make under `fpcc run`.");
 }
@@ -73,6 +72,11 @@ static void prescribe_build(Diagnosis *diagnosis, const Interpreter *python, con
     StrList recipe = command_for_package(package, NULL);
     if (!recipe.count) {
         prescribe_another(diagnosis, python);
+        return;
+    }
+    if (!route_needs_system(source_of(package, NULL).route)) {
+        DoctorStep *step = prescribe_words(diagnosis, recipe, "Rebuild this Python from its recipe, unless you can move to 3.15");
+        strlist_add(&step->warnings, "that is a long build. `conda create python=3.15` is quicker.");
         return;
     }
     DoctorStep *step = prescribe_words(

@@ -36,6 +36,12 @@ StrList command_for_package(const Package *package, const char *path)
         return (StrList){0};
     if (route == ROUTE_DISTRIBUTION)
         return command_for_distributions(&package, 1);
+    if (route == ROUTE_CONDA) {
+        StrList argv = start_rebuild(NULL);
+        STRLIST_ADD(&argv, "--yes", "--python", package->conda_prefix);
+        strlist_add_owned(&argv, package->name ? xstrdup(package->name) : path_absolute(package->label));
+        return argv;
+    }
     if (route == ROUTE_LIBRARY) {
         StrList argv = start_rebuild(package->python_path);
         AUTO_FREE char *library = library_name(path);
@@ -69,10 +75,6 @@ StrList command_for_workload(const char *python, const char *python_path, const 
 StrList command_for_another_python(const Interpreter *python)
 {
     StrList argv = {0};
-    if (python->is_conda) {
-        STRLIST_ADD(&argv, "conda", "create", "--name", "NEW_NAME", "--channel", "conda-forge", "python=3.15");
-        return argv;
-    }
     STRLIST_ADD(&argv, "env", "PYTHON_CONFIGURE_OPTS=--enable-optimizations --with-lto", "fpcc", "run", "pyenv",
                 "install");
     strlist_add_owned(&argv, xasprintf("%.*s%s", (int)strcspn(python->version, "+"), python->version,

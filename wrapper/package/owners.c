@@ -9,7 +9,8 @@
 
 static Manager manager_of_python(const char *path)
 {
-    return path_is_conda(path)               ? MANAGER_CONDA
+    AUTO_FREE char *conda = path_conda_prefix(path);
+    return conda ? MANAGER_CONDA
            : strstr(path, "pyenv/versions/") ? MANAGER_PYENV
            : path_is_system(path)            ? MANAGER_SYSTEM
                                              : MANAGER_USER;
@@ -21,10 +22,11 @@ static Package *keep(Owners *owners, Package *package)
     return package;
 }
 
-static Package *keep_python(Owners *owners, const char *label, const char *version, Manager manager)
+static Package *keep_python(Owners *owners, const char *label, const char *version, Manager manager, const char *path)
 {
     Package *package = keep(owners, package_new(PACKAGE_INTERPRETER, label, "python", version));
     package->manager = manager;
+    package->conda_prefix = path_conda_prefix(path);
     package->fits_overlay = manager == MANAGER_PYENV || (manager == MANAGER_SYSTEM && dpkg_is_in_use());
     return package;
 }
@@ -101,6 +103,8 @@ static void add_distribution(Owners *owners, const Distribution *distribution, c
     package->installer = installer_of(distribution, python);
     package->python_path = python_path_with(distribution->directory);
     package->manager = manager_of(distribution, python, package->python_path != NULL);
+    if (package->manager == MANAGER_CONDA)
+        package->conda_prefix = path_conda_prefix(distribution->directory);
     package->origin_is_damaged = distribution->origin_is_damaged;
     /* conda's packages keep the direct_url.json of the machine that built them. */
     if (distribution->origin.location && package->manager != MANAGER_CONDA)
@@ -128,7 +132,7 @@ void owners_add_python(Owners *owners, const Interpreter *python, const Distribu
     AUTO_FREE char *label = xasprintf("Python %s", python->version);
     Manager manager = python->is_conda ? MANAGER_CONDA : manager_of_python(python->binary);
     const char *version = manager == MANAGER_PYENV ? path_base(python->base_prefix) : python->version;
-    Package *package = keep_python(owners, label, version, manager);
+    Package *package = keep_python(owners, label, version, manager, python->binary);
     package->python = xstrdup(python->executable);
     claim(owners, python->binary, package);
     claim(owners, python->libpython, package);
@@ -205,8 +209,10 @@ const Package *owners_find(Owners *owners, const char *path)
         package = find_claim(owners, real);
     if (package)
         return package;
-    PackageKind kind = path_is_system(real) ? PACKAGE_SYSTEM : path_is_conda(real) ? PACKAGE_CONDA_FILE : PACKAGE_NONE;
+    char *conda = path_is_system(real) ? NULL : path_conda_prefix(real);
+    PackageKind kind = path_is_system(real) ? PACKAGE_SYSTEM : conda ? PACKAGE_CONDA_FILE : PACKAGE_NONE;
     Package *own = keep(owners, package_new(kind, path, NULL, NULL));
+    own->conda_prefix = conda;
     own->fits_overlay =
         kind == PACKAGE_SYSTEM && path_is_plain_library(path) && strstr(path_base(path), ".so") && dpkg_is_in_use();
     return own;
@@ -260,7 +266,7 @@ static const Package *identify(Owners *owners, const char *path, uint64_t inode)
         read_sites_above(owners, path);
     Package *package = (Package *)(inode ? owners_find_mapped(owners, path, inode) : owners_find(owners, path));
     if (!package->name && path_is_python(path)) {
-        package = keep_python(owners, "Python", NULL, manager_of_python(path));
+        package = keep_python(owners, "Python", NULL, manager_of_python(path), path);
         package->python = is_here ? python_of_own_file(path) : NULL;
     }
     bool is_systems = package->kind == PACKAGE_SYSTEM || package->manager == MANAGER_SYSTEM;

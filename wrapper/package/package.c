@@ -21,6 +21,7 @@ void package_free(Package *package)
     free(package->version);
     free(package->python);
     free(package->python_path);
+    free(package->conda_prefix);
     free(package->origin.location);
     system_package_free(&package->system);
     free(package);

@@ -39,6 +39,7 @@ typedef struct {
     char *version;          /* likewise */
     char *python;           /* the interpreter that it belongs to or is built for; NULL if none was found */
     char *python_path;      /* the PYTHONPATH without which that one does not see it, as after --target; or NULL */
+    char *conda_prefix;     /* the environment, if conda installed it there; else NULL */
     Installer installer;
     Manager manager;
     Origin origin;

@@ -14,16 +14,16 @@ bool path_is_system(const char *path)
     return false;
 }
 
-bool path_is_conda(const char *path)
+char *path_conda_prefix(const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
         if (!text_starts_with(slash, "/lib/") && !text_starts_with(slash, "/bin/"))
             continue;
         AUTO_FREE char *metadata = xasprintf("%.*s/conda-meta", (int)(slash - path), path);
         if (path_is_directory(metadata))
-            return true;
+            return xstrndup(path, (size_t)(slash - path));
     }
-    return false;
+    return NULL;
 }
 
 bool path_is_python(const char *path)

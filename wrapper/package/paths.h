@@ -6,8 +6,8 @@
 /* In the directories of the system's package manager, which /usr/local and /opt are not. */
 bool path_is_system(const char *path);
 
-/* In the lib or bin of a conda environment. */
-bool path_is_conda(const char *path);
+/* The conda environment in whose lib or bin it lies, or NULL. */
+char *path_conda_prefix(const char *path);
 
 /* Python's executable, libpython, or a module of its standard library. */
 bool path_is_python(const char *path);

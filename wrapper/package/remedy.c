@@ -41,8 +41,6 @@ static const char *const BY_KIND[PACKAGE_KIND_COUNT] = {
     [PACKAGE_NONE] = "Rebuild it from clean with frame pointers: put `fpcc run` before its build command.",
     [PACKAGE_SYSTEM] =
         "It belongs to a system package: allow it, or rebuild that package under `fpcc run`. " SYSTEMS_WITH_FRAMES,
-    [PACKAGE_CONDA_FILE] = "It belongs to a conda package. Allow it, or rebuild that package's recipe with "
-                           "frame pointers.",
     /* No command: the project of this name on an index may be a stranger's. */
     [PACKAGE_WHEEL] = "Put `fpcc run` before the command that builds this wheel. If it came from an index, install it "
                       "from there and run `fpcc rebuild`.",
@@ -70,8 +68,7 @@ static const char *const BY_OBSTACLE[OBSTACLE_COUNT] = {
     [OBSTACLE_NOT_INSTALLED] = "Run `fpcc rebuild` with the --python, and any PYTHONPATH, under which it is imported.",
     [OBSTACLE_MANAGED] = "The system's package manager looks after this copy. Install it in a venv, and run `fpcc "
                          "rebuild` there.",
-    [OBSTACLE_CONDA] = "conda installed it. Build its conda recipe under `fpcc run`, or have pip install it instead and run "
-                       "`fpcc rebuild`.",
+    [OBSTACLE_CONDA] = "conda installed it elsewhere. Run `fpcc rebuild` in that environment, or build its conda recipe under `fpcc run`.",
     [OBSTACLE_READ_ONLY] = "Run this as the owner of the environment.",
     [OBSTACLE_NO_SOURCE] = "If you have its source, give it to `fpcc rebuild --source NAME=WHERE`; or have its makers "
                            "build it under `fpcc run`.",
@@ -88,18 +85,13 @@ const char *advice_for_obstacle(Obstacle obstacle)
     return BY_OBSTACLE[obstacle];
 }
 
-static const char *advice_for_python(const Package *package)
-{
-    if (package->manager == MANAGER_CONDA)
-        return "Move to a conda environment with python=3.15 or later, which keeps frame pointers.";
-    return "Move to Python 3.15 or later, which keeps frame pointers. Or build this version under `fpcc run`, with "
+static const char FOR_PYTHON[] = "Move to Python 3.15 or later, which keeps frame pointers. Or build this version under `fpcc run`, with "
            "--enable-optimizations --with-lto: without them Python is slower.";
-}
 
 static const char *advice_without_command(const Package *package, Obstacle obstacle)
 {
     return package->kind == PACKAGE_DISTRIBUTION  ? BY_OBSTACLE[obstacle]
-           : package->kind == PACKAGE_INTERPRETER ? advice_for_python(package)
+           : package->kind == PACKAGE_INTERPRETER ? FOR_PYTHON
                                                   : BY_KIND[package->kind];
 }
 
@@ -118,6 +110,11 @@ Remedy remedy_for(const Package *package, const char *path, Cause cause)
     if (source.obstacle == OBSTACLE_REBUILT)
         return (Remedy){BY_OBSTACLE[OBSTACLE_REBUILT], NULL};
     char *command = command_line_for_package(package, path);
+    if (source.route == ROUTE_CONDA)
+        return (Remedy){package->kind == PACKAGE_INTERPRETER
+                            ? "Use conda's Python 3.15 or later, which keeps frame pointers. Or rebuild this one:"
+                            : "It belongs to a conda package. Rebuild that from its recipe:",
+                        command};
     if (path && package_bundles(package, path))
         return (Remedy){command ? BUNDLED : BUNDLED_IN_FILE, command};
     if (command && has_library_inside(package, path))

@@ -9,8 +9,6 @@ static FileSource without(Obstacle obstacle, const char *detail)
 
 static FileSource source_of_distribution(const Package *package, const char *path)
 {
-    if (package->manager == MANAGER_CONDA)
-        return without(OBSTACLE_CONDA, "it is conda's package");
     if (package->manager == MANAGER_SYSTEM)
         return without(OBSTACLE_MANAGED, "it is externally managed");
     if (!package->python)
@@ -32,12 +30,14 @@ FileSource source_of(const Package *package, const char *path)
 {
     if (path && path_overlay_original(path))
         return without(OBSTACLE_REBUILT, "it is rebuilt already");
+    if (package->conda_prefix && (package->kind != PACKAGE_DISTRIBUTION || package_names_are_plain(package)))
+        return (FileSource){.route = ROUTE_CONDA};
     if (package->fits_overlay)
         return (FileSource){.route = package->manager == MANAGER_PYENV ? ROUTE_PYENV : ROUTE_DEBIAN};
+    if (package->manager == MANAGER_CONDA)
+        return without(OBSTACLE_CONDA, "it is conda's package, outside its environment");
     if (package->kind == PACKAGE_DISTRIBUTION)
         return source_of_distribution(package, path);
-    if (package->kind == PACKAGE_CONDA_FILE || package->manager == MANAGER_CONDA)
-        return without(OBSTACLE_CONDA, "it belongs to conda, and the system's library is no stand-in for it");
     if (package->kind == PACKAGE_SYSTEM || package->manager == MANAGER_SYSTEM)
         return without(OBSTACLE_MANAGED, "it belongs to no package that dpkg has installed");
     if (package->kind == PACKAGE_NONE || package->kind == PACKAGE_INTERPRETER)

@@ -7,6 +7,7 @@ typedef enum {
     ROUTE_NONE,
     ROUTE_DISTRIBUTION, /* its project's source, into the environment */
     ROUTE_LIBRARY,      /* the source of a library that a wheel bundles, into the environment */
+    ROUTE_CONDA,        /* the recipe that its conda package carries, into that environment */
     ROUTE_DEBIAN,       /* its source package, into the overlay */
     ROUTE_PYENV,        /* pyenv's definition, into the overlay */
 } SourceRoute;

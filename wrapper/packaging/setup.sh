@@ -37,6 +37,7 @@ module:zlib                zlib1g-dev      zlib-devel             zlib-devel    
 module:libzstd             libzstd-dev     libzstd-devel          libzstd-devel      zstd
 module:liblzma             liblzma-dev     xz-devel               xz-devel           xz
 module:nettle              nettle-dev      nettle-devel           libnettle-devel    nettle
+module:yaml-0.1            libyaml-dev     libyaml-devel          libyaml-devel      libyaml
 header:Zydis/Encoder.h     libzydis-dev    zydis-devel            zydis-devel        zydis
 '
 

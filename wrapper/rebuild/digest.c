@@ -1,5 +1,6 @@
 #include "rebuild/digest.h"
 
+#include <nettle/base16.h>
 #include <nettle/base64.h>
 #include <nettle/nettle-meta.h>
 #include <nettle/sha2.h>
@@ -59,6 +60,22 @@ char *digest_of_file(const char *path)
 {
     AUTO(file_unmap) ByteSpan bytes = {0};
     return file_map(path, &bytes, NULL) ? digest_of_bytes(bytes) : NULL;
+}
+
+char *digest_in_hex(const char *path)
+{
+    AUTO(file_unmap) ByteSpan bytes = {0};
+    if (!file_map(path, &bytes, NULL))
+        return NULL;
+    struct sha256_ctx state;
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    sha256_init(&state);
+    if (bytes.size)
+        sha256_update(&state, bytes.size, bytes.data);
+    sha256_digest(&state, sizeof digest, digest);
+    char *text = xcalloc(BASE16_ENCODE_LENGTH(sizeof digest) + 1, 1);
+    base16_encode_update(text, sizeof digest, digest);
+    return text;
 }
 
 bool digests_equal(const char *a, const char *b)

@@ -9,6 +9,9 @@ char *digest_of_text(const char *text);
 /* NULL if the file cannot be read. */
 char *digest_of_file(const char *path);
 
+/* The same in hexadecimal, without the algorithm's name. */
+char *digest_in_hex(const char *path);
+
 /* Of an ELF file's code and constants alone. */
 char *digest_of_code(const char *path);
 

@@ -61,8 +61,8 @@ bool history_lock(const RebuildContext *context, HistoryLocks *locks, Error *err
     AUTO_STRLIST directories = real_directories(context->python);
     for (size_t i = 0; i < directories.count; i++) {
         AUTO_STRLIST distributions = directory_matches(directories.items[i], "*.dist-info");
-        if (distributions.count && access(directories.items[i], W_OK) == 0 &&
-            !lock_site(directories.items[i], locks, error))
+        bool is_site = distributions.count || text_equal(path_base(directories.items[i]), "site-packages");
+        if (is_site && access(directories.items[i], W_OK) == 0 && !lock_site(directories.items[i], locks, error))
             return false;
     }
     return !context->with_system || lock_overlay(context, &locks->overlay, error);
@@ -106,8 +106,10 @@ static bool take_back(Journal *journal, bool only_plan, RebuildSteps *steps, Err
         journal_remove(journal);
     else if (!only_plan && !swap_revert(journal, &changed, error))
         return false;
-    RebuildStep step =
-        rebuild_step_new(journal->is_library ? REBUILD_LIBRARY : REBUILD_DISTRIBUTION, journal->name, journal->version);
+    RebuildKind kind = REBUILD_CONDA;
+    while (kind > REBUILD_DISTRIBUTION && !text_equal(rebuild_kind_name(kind), journal->kind ?: ""))
+        kind--;
+    RebuildStep step = rebuild_step_new(kind, journal->name, journal->version);
     step.status = only_plan ? REBUILD_PLANNED : REBUILD_UNDONE;
     differences_add(&step.notes, "", "what you have changed since stays as it is:", &changed);
     if (is_outdated)

@@ -42,8 +42,7 @@ char *native_module_of(const char *name, const char *path, const Interpreter *py
     return module;
 }
 
-/* Packages ship other ELF files as data: objects, and programs for other machines or for another Python. */
-static bool is_linked_here(const char *path, const Interpreter *python)
+bool file_is_linked_here(const char *path, const Interpreter *python)
 {
     const char *suffix = strstr(path_base(path), ".cpython-");
     AUTO(file_unmap) ByteSpan bytes = {0};
@@ -69,7 +68,7 @@ bool installed_files(const Distribution *distribution, const Interpreter *python
     VECTOR_EACH (row, &rows) {
         InstalledFile file = {*row, .name = real_name(distribution, row)};
         file.path = record_resolve(distribution->directory, file.name);
-        file.is_native = is_linked_here(file.path, python);
+        file.is_native = file_is_linked_here(file.path, python);
         file.is_bundled = file.is_native && package_bundles(&(Package){.kind = PACKAGE_WHEEL}, file.path);
         file.module = file.is_native ? native_module_of(file.name, file.path, python) : NULL;
         VECTOR_PUSH(files, file);

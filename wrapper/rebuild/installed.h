@@ -19,6 +19,9 @@ typedef VECTOR(InstalledFile) InstalledFiles;
 MUST_USE bool installed_files(const Distribution *distribution, const Interpreter *python, InstalledFiles *files,
                               Error *error);
 
+/* Packages ship other ELF files as data: objects, and programs for other machines or for another Python. */
+bool file_is_linked_here(const char *path, const Interpreter *python);
+
 /* The name that imports this file, which would lie at `name` under a site directory; NULL if it is no native module. */
 char *native_module_of(const char *name, const char *path, const Interpreter *python);
 

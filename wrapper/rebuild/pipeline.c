@@ -109,7 +109,7 @@ static bool examine(RebuildUnit *unit, const char *build)
     strlist_free(&step->notes);
     strlist_add_all(&step->notes, &comparison.notes);
     if (!comparison_is_better(&comparison))
-        return (unit->installed ? rebuild_step_hold : rebuild_step_fail)(
+        return (unit->site ? rebuild_step_hold : rebuild_step_fail)(
             step, OBSTACLE_NO_HELP, "it did not help: %zu functions still lack frame pointers%s",
             comparison.offenders_after, unit->offer ? "" : ", so its build takes them ready-made or gets past fpcc");
     return is_same_program(unit);

@@ -222,7 +222,7 @@ static bool gather(Rebuilding *rebuilding, Error *error)
         rebuild_say(context, "Cannot judge %s: %s", problem->path, problem->message);
     VECTOR_EACH (candidate, &candidates->list) {
         RebuildUnit *unit = candidate->unit;
-        if (!unit->installed && !context->wheelhouse && overlay_replaces_all(&unit->step.files)) {
+        if (!unit->site && !context->wheelhouse && overlay_replaces_all(&unit->step.files)) {
             unit->stage = UNIT_DONE;
             unit->step.status = REBUILD_INSTALLED;
         }

@@ -56,7 +56,7 @@ void differences_add(StrList *differences, const char *subject, const char *verb
 
 const char *rebuild_kind_name(RebuildKind kind)
 {
-    static const char *const names[] = {"distribution", "system", "interpreter", "library"};
+    static const char *const names[] = {"distribution", "system", "interpreter", "library", "conda"};
     return names[kind];
 }
 

@@ -4,7 +4,7 @@
 #include "package/needs.h"
 #include "package/source.h"
 
-typedef enum { REBUILD_DISTRIBUTION, REBUILD_SYSTEM, REBUILD_INTERPRETER, REBUILD_LIBRARY } RebuildKind;
+typedef enum { REBUILD_DISTRIBUTION, REBUILD_SYSTEM, REBUILD_INTERPRETER, REBUILD_LIBRARY, REBUILD_CONDA } RebuildKind;
 typedef enum { REBUILD_PLANNED, REBUILD_INSTALLED, REBUILD_HELD, REBUILD_FAILED, REBUILD_UNDONE } RebuildStatus;
 
 typedef struct {

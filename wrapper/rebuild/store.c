@@ -45,13 +45,18 @@ static void describe_program(const Environment *environment, const char *name, S
         strbuf_printf(inputs, "program %s %jd %jd\n", name, (intmax_t)status.st_size, (intmax_t)status.st_mtime);
 }
 
+void store_describe_settings(const Config *config, StrBuf *inputs)
+{
+    strbuf_printf(inputs, "fpcc " FPCC_VERSION " %d %d %d\n", config->when, config->explicit_omit, config->fallback);
+    store_describe_list(inputs, "skip", &config->skip);
+    store_describe_list(inputs, "propagate", &config->propagate);
+}
+
 void store_describe_compilers(const RebuildContext *context, const Environment *environment, StrBuf *inputs)
 {
     static const char *const VARIABLES[] = {"CC=*", "CXX=*", "FC=*", "AR=*", "LD=*", "*FLAGS=*", "FPCC_DISABLE=*"};
     const Config *config = context->config;
-    strbuf_printf(inputs, "fpcc " FPCC_VERSION " %d %d %d\n", config->when, config->explicit_omit, config->fallback);
-    store_describe_list(inputs, "skip", &config->skip);
-    store_describe_list(inputs, "propagate", &config->propagate);
+    store_describe_settings(config, inputs);
     AUTO_ENVIRONMENT relevant = environment_copy(environment);
     environment_set(&relevant, "MAKEFLAGS", NULL);
     describe_variables(&relevant, VARIABLES, COUNT_OF(VARIABLES), inputs);

@@ -5,7 +5,10 @@
 
 void store_describe_list(StrBuf *inputs, const char *name, const StrList *values);
 
-/* Adds what every build depends on: fpcc, its settings, and the compilers that `environment` leads to. */
+/* Adds what every build depends on: fpcc and its settings. */
+void store_describe_settings(const Config *config, StrBuf *inputs);
+
+/* Adds the same, and the compilers that `environment` leads to. */
 void store_describe_compilers(const RebuildContext *context, const Environment *environment, StrBuf *inputs);
 
 /* Adds what a build depends on that takes whatever it finds: search paths, and the machine's development files. */

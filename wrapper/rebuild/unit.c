@@ -34,6 +34,7 @@ void unit_free(RebuildUnit *unit)
     unit_close(unit);
     unit->kind->free(unit->source);
     rebuild_step_free(&unit->step);
+    free(unit->site);
     free(unit->work);
     free(unit->built_version);
     strlist_free(&unit->offers);

@@ -4,6 +4,7 @@
 #include "python/distributions.h"
 #include "rebuild/compare/code.h"
 #include "rebuild/context.h"
+#include "rebuild/placements/swap/journal.h"
 #include "rebuild/step.h"
 
 typedef struct RebuildUnit RebuildUnit;
@@ -38,6 +39,9 @@ typedef struct {
     bool (*hand_over)(RebuildUnit *unit, Error *error);
 
     void (*free)(void *source);
+
+    /* For a swap: adds a change for each pair, and last one for the installer's record of those files. */
+    MUST_USE bool (*record)(RebuildUnit *unit, Journal *journal, Error *error);
 } SourceKind;
 
 typedef enum { UNIT_NEW, UNIT_READY, UNIT_STAGED, UNIT_PLACED, UNIT_DONE, UNIT_STOPPED } UnitStage;
@@ -51,7 +55,8 @@ struct RebuildUnit {
     bool is_prepared;
     bool is_accepted;              /* whatever differs */
     bool must_be_same;             /* whatever --accept says */
-    const Distribution *installed; /* that has its files; NULL for the system's */
+    const Distribution *installed; /* that has its files, if they came in a wheel */
+    char *site; /* where the journal of its swap goes; NULL for the system's */
     char *work;                    /* its own directory, removed when it is done */
     double cpu_seconds;            /* that the build is likely to take */
     char *built_version;           /* of the source, where that is not the installed one; else NULL */

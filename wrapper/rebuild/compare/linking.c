@@ -13,6 +13,9 @@
 static const char *const C_RUNTIME[] = {"libc.so*",   "libc.musl-*",  "libm.so.*",     "libdl.so.*", "libpthread.so.*",
                                         "librt.so.*", "libutil.so.*", "libgcc_s.so.*", "ld-linux*",  "ld64.so.*"};
 
+/* That of manylinux2014. Older ones are not worth a note. */
+#define OLDEST_GLIBC "GLIBC_2.17"
+
 typedef struct {
     Dynamic *dynamic;
     StrList exports, imports, versions;
@@ -95,7 +98,7 @@ static void compare_exports(const FilePair *pair, const Linking *before, const L
     AUTO_STRLIST lost = {0};
     exports_add_missing(&before->exports, &after->exports, &missing);
     for (size_t i = 0; i < missing.count; i++)
-        if (pair->kind == PAIR_OF_SYSTEM || missing.items[i][0] != '_')
+        if (pair->kind >= PAIR_OF_PREFIX || missing.items[i][0] != '_')
             strlist_add(&lost, missing.items[i]);
     differences_add(differences, pair->name, "lacks", &lost);
 }
@@ -134,6 +137,8 @@ static void compare_needed(const FilePair *pair, const Linking *before, const Li
 static bool is_covered(const char *version, const StrList *needed)
 {
     size_t series = strcspn(version, "0123456789");
+    if (text_starts_with(version, "GLIBC_2.") && strverscmp(version, OLDEST_GLIBC) <= 0)
+        return true;
     for (size_t i = 0; i < needed->count; i++) {
         const char *other = strrchr(needed->items[i], ' ') + 1;
         if (strncmp(other, version, series) == 0 && strverscmp(other, version) >= 0)
@@ -183,7 +188,7 @@ bool linking_compare(const FilePair *pair, const StrList *known, CodeComparison 
     const char *was = before.dynamic->soname ?: "none", *is = after.dynamic->soname ?: "none";
     if (!text_equal(was, is) && pair->kind != PAIR_OF_WHEEL)
         strlist_add_owned(differences, xasprintf("%s has the soname %s, not %s", pair->name, is, was));
-    if (pair->kind == PAIR_OF_SYSTEM || !before.dynamic->interpreter)
+    if (pair->kind >= PAIR_OF_PREFIX || !before.dynamic->interpreter)
         compare_exports(pair, &before, &after, differences);
     compare_needed(pair, &before, &after, known, differences);
     const char *search_path = after.dynamic->runpath ?: after.dynamic->rpath ?: "";

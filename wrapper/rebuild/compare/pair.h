@@ -8,7 +8,8 @@
 typedef enum {
     PAIR_OF_WHEEL,  /* only its own distribution uses it, beyond its C names */
     PAIR_OF_BUNDLE, /* the same, but built without its makers' settings, so its texts are compared too */
-    PAIR_OF_SYSTEM, /* any program may use any of its symbols */
+    PAIR_OF_PREFIX, /* any program may use any of its symbols */
+    PAIR_OF_SYSTEM, /* the same, and it runs from the overlay, beside its package's other new files */
 } PairKind;
 
 typedef struct {

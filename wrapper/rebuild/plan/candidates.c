@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "check/coverage.h"
+#include "check/scan.h"
 #include "package/libraries.h"
 #include "package/paths.h"
 #include "rebuild/installed.h"
@@ -46,16 +47,20 @@ FileSource candidates_source_of(const RebuildCandidates *candidates, const char 
         source = (FileSource){.route = ROUTE_DEBIAN};
     if (source.route && installation_has_rebuilt(installation, path))
         return (FileSource){.obstacle = OBSTACLE_REBUILT};
+    if (source.route == ROUTE_CONDA) {
+        AUTO_FREE char *ours = conda_prefix_to_change(installation->python);
+        AUTO_FREE char *its = realpath(package->conda_prefix, NULL);
+        return ours && its && text_equal(ours, its) ? source : (FileSource){.obstacle = OBSTACLE_CONDA};
+    }
     if (source.route && !route_needs_system(source.route) && !file)
         return (FileSource){.obstacle = OBSTACLE_NOT_INSTALLED};
     return source;
 }
 
 /* What is not fpcc's to change is a step all the same, which says so. */
-static void add_in_wheel(RebuildCandidates *candidates, RebuildUnit *unit, const Package *package, bool is_required)
+static void add_swapped(RebuildCandidates *candidates, RebuildUnit *unit, FileSource source, bool is_required)
 {
-    const char *directory = unit->installed->directory;
-    FileSource source = source_of(package, NULL);
+    const char *directory = unit->site;
     VECTOR_PUSH(&candidates->list, (RebuildCandidate){unit, .is_required = is_required});
     /* --source or a wheelhouse may stand in for a source that is not known. */
     if (source.obstacle && source.obstacle != OBSTACLE_NO_SOURCE)
@@ -88,7 +93,10 @@ static bool add_distribution(RebuildCandidates *candidates, const Distribution *
         unit_free(unit);
         return false;
     }
-    add_in_wheel(candidates, unit, package, is_required);
+    FileSource source = source_of(package, NULL);
+    if (source.route == ROUTE_CONDA)
+        source = (FileSource){.obstacle = OBSTACLE_CONDA, .detail = "no package of this Python's own conda environment has it"};
+    add_swapped(candidates, unit, source, is_required);
     return true;
 }
 
@@ -99,7 +107,36 @@ static void add_library(RebuildCandidates *candidates, const FileResult *file, b
         return;
     RebuildUnit *unit = library_unit(candidates->context, installed, file->path);
     add_file(unit, file->path);
-    add_in_wheel(candidates, unit, owners_of_distribution(&candidates->installation->owners, installed), is_required);
+    add_swapped(candidates, unit, source_of(owners_of_distribution(&candidates->installation->owners, installed), NULL), is_required);
+}
+
+static bool any_lacks_frame_pointers(const RebuildContext *context, const StrList *paths)
+{
+    AllowList *allow = allow_list_new(&context->config->allow);
+    AUTO(results_free) ScanResults results = scan(&(ScanTargets){.paths = paths}, &(ScanOptions){.allow = allow});
+    allow_list_free(allow);
+    VECTOR_EACH (file, &results.files)
+        if (lacks_frame_pointers(*file))
+            return true;
+    return false;
+}
+
+/* By its name or by a file of it. False if the environment has no such package. */
+static bool add_conda(RebuildCandidates *candidates, const char *name, bool is_required, bool is_named)
+{
+    AUTO_FREE char *real = strchr(name, '/') ? realpath(name, NULL) : NULL;
+    RebuildUnit *unit = conda_unit(candidates->context, real ?: name);
+    if (!unit)
+        return false;
+    const StrList *files = &unit->step.files;
+    bool is_needless = !files->count || (is_named && !any_lacks_frame_pointers(candidates->context, files));
+    if (is_needless && is_named)
+        rebuild_say(candidates->context, "%s %s needs no rebuild", unit->step.name, unit->step.version);
+    if (is_needless || candidates_find(candidates, files->items[0]))
+        unit_free(unit);
+    else
+        add_swapped(candidates, unit, (FileSource){.route = ROUTE_CONDA}, is_required);
+    return true;
 }
 
 /* A file that is blamed after its package has begun gets a unit of its own, which finds that build in the store. */
@@ -108,14 +145,14 @@ static bool add_system(RebuildCandidates *candidates, const char *path, bool is_
     FileSource source = candidates_source_of(candidates, path);
     if (!route_needs_system(source.route))
         return error_set(error, ERROR_UNSUPPORTED, "%s: %s", path,
-                         source.detail ?: "it came with a wheel, and the system's library is no stand-in for it");
+                         source.detail ?: "it came with a wheel or a conda package, and the system's library is no stand-in for it");
     AUTO_FREE char *real = realpath(path, NULL);
     RebuildUnit *unit =
         (source.route == ROUTE_PYENV ? pyenv_unit : debian_unit)(candidates->context, real ?: path, error);
     if (!unit)
         return false;
     VECTOR_EACH (known, &candidates->list) {
-        if (!known->unit->installed && known->unit->stage != UNIT_DONE &&
+        if (!known->unit->site && known->unit->stage != UNIT_DONE &&
             text_equal(known->unit->step.name, unit->step.name)) {
             add_file(known->unit, path);
             unit_free(unit);
@@ -176,6 +213,10 @@ bool candidates_add_named(RebuildCandidates *candidates, const char *name, Error
 {
     const RebuildContext *context = candidates->context;
     const Distribution *installed = installation_find(candidates->installation, name);
+    bool is_condas = installed && text_equal(installed->installer, "conda");
+    AUTO_FREE char *metadata = is_condas ? path_join(installed->info, "METADATA") : NULL;
+    if ((is_condas || !installed) && add_conda(candidates, metadata ?: name, true, true))
+        return true;
     if (installed && !add_distribution(candidates, installed, true, true))
         rebuild_say(context, "%s %s needs no rebuild: it has no module that was compiled without frame pointers",
                     installed->name, installed->version);
@@ -196,6 +237,9 @@ static void add_for_file(RebuildCandidates *candidates, const char *path, bool i
         return;
     }
     const Distribution *installed = file ? installation_owner(candidates->installation, file) : NULL;
+    /* Unasked, nothing as long as the interpreter's build is begun. */
+    if (source.route == ROUTE_CONDA && (installed || !is_required) && add_conda(candidates, path, is_required, false))
+        return;
     if (!installed || source.obstacle == OBSTACLE_REBUILT || source.obstacle == OBSTACLE_MANAGED ||
         !lacks_frame_pointers(file))
         return;

@@ -84,6 +84,8 @@ static RebuildLeftover leftover_of_file(const RebuildCandidates *candidates, con
     const RebuildCandidate *owner = candidates_find(candidates, path);
     FileSource source = candidates_source_of(candidates, path);
     RebuildLeftover left = {xstrdup(path), package->name ? xstrdup(package->name) : NULL, .cause = source.obstacle};
+    if (owner && owner->unit->step.kind == REBUILD_CONDA && !left.package)
+        left.package = xstrdup(owner->unit->step.name);
     AUTO_REMEDY remedy = remedy_for(package, path, CAUSE_FLAGS);
     if (owner && owner->unit->stage == UNIT_STOPPED) {
         left.cause = owner->unit->step.cause;

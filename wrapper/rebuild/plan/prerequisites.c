@@ -29,7 +29,7 @@ static StrList packages_to_keep(const RebuildUnits *units, const StrList *wanted
     AUTO_STRBUF simulation = {0};
     VECTOR_EACH (each, units) {
         RebuildUnit *unit = *each;
-        if (unit->installed || unit->built_version || unit->stage == UNIT_STOPPED ||
+        if (unit->site || unit->built_version || unit->stage == UNIT_STOPPED ||
             (!simulation.length && !simulate(wanted, &(StrList){0}, &simulation)))
             continue;
         AUTO_STRLIST with = {0};

@@ -1,5 +1,8 @@
 #include "rebuild/sources/in_wheel.h"
 
+#include <inttypes.h>
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -168,4 +171,43 @@ void in_wheel_ask(RebuildUnit *unit, const InstalledFiles *files)
     const StrList *features = recipe_values(unit->context->config, unit->installed->name, RECIPE_FEATURES);
     for (size_t i = 0; i < features->count; i++)
         probe_questions_add(&unit->questions, PROBE_VALUES, unit->installed->name, features->items[i]);
+}
+
+static const FilePair *pair_for(const RebuildUnit *unit, const char *path)
+{
+    VECTOR_EACH (pair, &unit->pairs)
+        if (text_equal(pair->original, path))
+            return pair;
+    return NULL;
+}
+
+bool in_wheel_record(RebuildUnit *unit, Journal *journal, Error *error)
+{
+    /* An editable install records none of its modules. */
+    if (unit->installed->origin.editable) {
+        VECTOR_EACH (pair, &unit->pairs)
+            journal_add_change(journal, pair->original, pair->original, pair->rebuilt);
+        return true;
+    }
+    AUTO_INSTALLED_FILES files = {0};
+    if (!installed_files(unit->installed, unit->context->python, &files, error))
+        return false;
+    AUTO_STRBUF record = {0};
+    VECTOR_EACH (file, &files) {
+        const FilePair *pair = pair_for(unit, file->path);
+        struct stat status;
+        AUTO_FREE char *size =
+            pair && stat(pair->rebuilt, &status) == 0 ? xasprintf("%jd", (intmax_t)status.st_size) : NULL;
+        const char *hash = pair ? journal_add_change(journal, file->name, file->path, pair->rebuilt) : file->row.hash;
+        record_format_row(&record, file->row.path, hash, size ?: file->row.size);
+    }
+    if (journal->changes.count < unit->pairs.count)
+        return error_set(error, ERROR_UNSUPPORTED, "it was installed anew in the meantime");
+    AUTO_FREE char *draft = path_join(unit->work, "RECORD");
+    AUTO_FREE char *installed = path_join(unit->installed->info, "RECORD");
+    AUTO_FREE char *name = path_join(path_base(unit->installed->info), "RECORD");
+    if (!file_replace_unsynced(draft, record.data, record.length, error))
+        return error_prefix(error, "%s", draft);
+    journal_add_change(journal, name, installed, draft);
+    return true;
 }

@@ -19,3 +19,6 @@ bool in_wheel_pair(RebuildUnit *unit, const InstalledFiles *files, const Install
 
 /* Asks for every module and library of the distribution, and for the features that its recipe lists. */
 void in_wheel_ask(RebuildUnit *unit, const InstalledFiles *files);
+
+/* As a kind's `record`. */
+MUST_USE bool in_wheel_record(RebuildUnit *unit, Journal *journal, Error *error);

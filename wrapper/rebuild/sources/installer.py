@@ -7,6 +7,7 @@ installer.py pip ARGUMENTS     runs pip with the settings that `pip install` has
 from __future__ import annotations
 
 import base64
+import contextlib
 import csv
 import errno
 import glob
@@ -345,6 +346,15 @@ class Locator:
             raise Obstacle("unproven-source", f"the index that has a source of {label} does not serve the installed wheel, so it may be another project")  # fmt: skip
         raise Obstacle("no-source", f"no source: your indexes offer none for {label}")
 
+    def sdist_by_hash(self, filename: str, hashes: set[str]) -> Path:
+        parts = re.fullmatch(r"(.+)-(\d.*?)\.(tar\.\w+|zip)", filename)
+        if parts:
+            self.name, self.request["version"], self.request["uv"] = parts[1], parts[2], False
+            for link in (link for place in self.places() for link in self.links_at(place) if not link.is_wheel):
+                with contextlib.suppress(Obstacle):
+                    return self.download(link.url, hashes, "")
+        raise Obstacle("no-source", f"your indexes have no {filename} with that hash")
+
     def fetch(self, link: Any, place: Place) -> dict[str, Any]:
         is_poetrys = place.lock and place.lock.name == "poetry.lock" and place.is_index
         path = self.download(link.url, place.hashes, str(place.lock))
@@ -356,7 +366,7 @@ class Locator:
 
         link = Link(url)
         if not link.is_vcs:
-            return {"path": str(self.download(url, hashes, whose)), "subdirectory": link.subdirectory_fragment}
+            return {**described(self.download(url, hashes, whose)), "subdirectory": link.subdirectory_fragment}
         unpack_vcs_link(link, str(self.folder / "checkout"), verbosity=0)
         return {"path": str(self.folder / "checkout"), "subdirectory": link.subdirectory_fragment}
 
@@ -365,9 +375,11 @@ class Locator:
         if url == "":
             return []
         self.open_session()
+        hashes, whose = set(self.request.get("hashes", [])), self.request.get("whose", "its recipe")
+        if "sdist" in self.request:
+            return [described(self.sdist_by_hash(self.request["sdist"], hashes))]
         if not url:
             return list(self.sources_from_indexes())
-        hashes, whose = set(self.request.get("hashes", [])), "its recipe"
         if self.request.get("is_origin"):
             archive = json.loads(Path(self.request["info"], "direct_url.json").read_bytes()).get("archive_info", {})
             hashes = {f"{kind}:{digest}" for kind, digest in archive.get("hashes", {}).items()}
@@ -376,6 +388,12 @@ class Locator:
                 "the installer",
             )
         return [self.source_from_address(url if "://" in url else Path(url).as_uri(), hashes, whose)]
+
+
+def described(path: Path) -> dict[str, str]:
+    data = path.read_bytes()
+    digests = {kind: hashlib.new(kind, data, usedforsecurity=False).hexdigest() for kind in ("sha256", "sha1", "md5")}
+    return {"path": str(path), "url": path.as_uri(), **digests}
 
 
 def encoded(kind: str, data: bytes) -> str:

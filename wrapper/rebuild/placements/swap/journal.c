@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "python/distributions.h"
+#include "rebuild/digest.h"
 #include "rebuild/files.h"
 
 #define JOURNAL_VERSION 1
@@ -39,6 +40,13 @@ Journal journal_new(const char *site, uint64_t stamp, const char *name, const ch
                      .is_pending = true,
                      .name = xstrdup(name),
                      .version = xstrdup(version)};
+}
+
+const char *journal_add_change(Journal *journal, const char *name, const char *original, const char *rebuilt)
+{
+    FileChange change = {xstrdup(name), digest_of_file(original), digest_of_file(rebuilt), .source = xstrdup(rebuilt)};
+    VECTOR_PUSH(&journal->changes, change);
+    return change.after ?: "";
 }
 
 static StrList list_folders(const char *site)
@@ -78,7 +86,7 @@ void journals_find(const char *site, Journals *journals)
 
 bool change_is_witness(const FileChange *change)
 {
-    return text_ends_with(change->path, ".dist-info/RECORD");
+    return text_ends_with(change->path, ".dist-info/RECORD") || strstr(change->path, "../conda-meta/");
 }
 
 static char *copy_or_null(const json_t *text)
@@ -121,7 +129,7 @@ static bool parse(Journal *journal, const StrBuf *text, Error *error)
     journal->name = xstrdup(name);
     journal->version = xstrdup(its_version);
     journal->prefix = copy_or_null(json_object_get(document, "prefix"));
-    journal->is_library = json_is_true(json_object_get(document, "library"));
+    journal->kind = copy_or_null(json_object_get(document, "kind"));
     return true;
 }
 
@@ -141,8 +149,8 @@ bool journal_write(const Journal *journal, Error *error)
                                                  "after", change->after, "witness", change_is_witness(change)));
     bool is_whole = json_array_size(changes) == journal->changes.count;
     json_auto_t *document =
-        json_pack("{s:i,s:s,s:s,s:s,s:b,s:o}", "schema", JOURNAL_VERSION, "name", journal->name, "version",
-                  journal->version, "prefix", journal->prefix, "library", journal->is_library, "changes", changes);
+        json_pack("{s:i,s:s,s:s,s:s,s:s,s:o}", "schema", JOURNAL_VERSION, "name", journal->name, "version",
+                  journal->version, "prefix", journal->prefix, "kind", journal->kind, "changes", changes);
     AUTO_FREE char *text = is_whole ? json_dumps(document, JSON_INDENT(1)) : NULL;
     if (!text)
         return error_set(error, ERROR_UNSUPPORTED, "the name of one of its files is not UTF-8");
@@ -203,6 +211,7 @@ void journal_free(Journal *journal)
     free(journal->name);
     free(journal->version);
     free(journal->prefix);
+    free(journal->kind);
     file_changes_free(&journal->changes);
     *journal = (Journal){0};
 }

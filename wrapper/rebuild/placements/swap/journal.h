@@ -26,7 +26,7 @@ typedef struct {
     bool is_pending;
     char *name, *version; /* NULL until it is read */
     char *prefix;         /* of the Python that it was made for, or NULL */
-    bool is_library;
+    char *kind;           /* of its step, or NULL for a distribution */
     FileChanges changes;
 } Journal;
 
@@ -34,6 +34,9 @@ typedef VECTOR(Journal) Journals;
 
 /* A pending journal that is not on disk yet. */
 Journal journal_new(const char *site, uint64_t stamp, const char *name, const char *version);
+
+/* Adds the change of `original`, stored as `name`, into `rebuilt`. Returns the digest of that. */
+const char *journal_add_change(Journal *journal, const char *name, const char *original, const char *rebuilt);
 
 /* Adds those of one site directory, unread, and sorts them all: the latest first. */
 void journals_find(const char *site, Journals *journals);
@@ -46,7 +49,7 @@ bool journal_read(Journal *journal, Error *error);
 bool journal_write(const Journal *journal, Error *error);
 bool journal_set_pending(Journal *journal, bool is_pending, Error *error);
 
-/* A RECORD: if it is not as the swap left it, something else has installed the distribution since. */
+/* An installer's record: if it is not as the swap left it, something else has installed the distribution since. */
 bool change_is_witness(const FileChange *change);
 
 /* Where the original of a change is kept. */

@@ -177,7 +177,7 @@ static void source_free(void *pointer)
 RebuildUnit *debian_unit(const RebuildContext *context, const char *path, Error *error)
 {
     static const SourceKind KIND = {&OVERLAY_PLACEMENT, prepare, describe,  build,
-                                    open_build,         offers,  hand_over, source_free};
+                                    open_build,         offers,  hand_over, .free = source_free};
     const DpkgEntry *owner = dpkg_owner(context->dpkg, path);
     if (!owner) {
         error_set(error, ERROR_UNSUPPORTED, "%s belongs to no installed package", path);

@@ -250,11 +250,12 @@ static void source_free(void *pointer)
 RebuildUnit *distribution_unit(const RebuildContext *context, const Distribution *installed, const Package *package)
 {
     static const SourceKind KIND = {&SWAP_PLACEMENT, prepare, describe,  build,
-                                    open_wheel,      offers,  hand_over, source_free};
+                                    open_wheel,      offers,  hand_over, source_free, in_wheel_record};
     DistributionSource *source = xcalloc(1, sizeof *source);
     source->project.package = package;
     RebuildUnit *unit =
         unit_new(context, &KIND, source, rebuild_step_new(REBUILD_DISTRIBUTION, installed->name, installed->version));
     unit->installed = installed;
+    unit->site = xstrdup(installed->directory);
     return unit;
 }
