@@ -72,4 +72,6 @@ def slowdown(stock: list[str], rebuilt: list[str], pairs: int) -> list[float]:
 
 def speed_claim(stock: list[str], rebuilt: list[str], pairs: int, limit: float) -> bool:
     low, median, high = slowdown(stock, rebuilt, pairs)
-    return claim(median <= limit, f"{median:+.1f}% CPU time: median of {pairs} pairs, quartiles {low:+.1f} to {high:+.1f}")
+    return claim(
+        median <= limit, f"{median:+.1f}% CPU time: median of {pairs} pairs, quartiles {low:+.1f} to {high:+.1f}"
+    )

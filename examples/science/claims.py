@@ -5,7 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import claim, heading, percent_outside_assembly, perf_percent, plan_with_prerequisites, report_of, speed_claim
+from measuring import (
+    claim,
+    heading,
+    percent_outside_assembly,
+    perf_percent,
+    plan_with_prerequisites,
+    report_of,
+    speed_claim,
+)
 
 JOB = str(Path(__file__).with_name("job.py"))
 STOCK, REBUILT = ["stock/bin/python", JOB], ["rebuilt/bin/python", JOB]
@@ -30,8 +38,13 @@ def main() -> int:
     heading("The result")
     complete, perf = percent_outside_assembly(report), perf_percent(REBUILT)
     held = [
-        claim(complete >= TARGET, f"{report['before']:.1f}% to {report['after']:.1f}%; {complete:.1f}% outside assembly"),
-        claim(abs(perf - report["after_perf"]) <= PERF_AGREEMENT, f"perf gets {perf:.1f}%; fpcc says {report['after_perf']:.1f}%"),
+        claim(
+            complete >= TARGET, f"{report['before']:.1f}% to {report['after']:.1f}%; {complete:.1f}% outside assembly"
+        ),
+        claim(
+            abs(perf - report["after_perf"]) <= PERF_AGREEMENT,
+            f"perf gets {perf:.1f}%; fpcc says {report['after_perf']:.1f}%",
+        ),
         claim(subprocess.check_output(REBUILT) == subprocess.check_output(STOCK), "the same output"),
         claim(tested, "numpy's tests pass"),
         speed_claim(STOCK, REBUILT, PAIRS, SLOWDOWN),

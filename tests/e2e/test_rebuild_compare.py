@@ -28,7 +28,11 @@ LOSSES = {
     "module": ({"small/more/_native{suffix}": native()}, {}, "lacks the module small.more._native"),
     "name": ({MODULE: native("-DFEATURE")}, {}, "small._native lacks feature"),
     "needed": ({}, {MODULE: native("-Wl,--no-as-needed -lz -lm")}, "small._native now needs libz.so.1"),
-    "library": ({MODULE: native("-DANSWER=(long)zlibVersion -include zlib.h -lz")}, {}, "small._native no longer uses libz.so.1"),
+    "library": (
+        {MODULE: native("-DANSWER=(long)zlibVersion -include zlib.h -lz")},
+        {},
+        "small._native no longer uses libz.so.1",
+    ),
     "symbol": ({"small/libc2.so": library()}, {"small/libc2.so": library("other")}, "small/libc2.so lacks helper"),
     "optimisation": ({}, {MODULE: native("-O0")}, "small._native is not optimised, as the original is"),
     "vectors": (
@@ -122,7 +126,11 @@ def test_programs_data_namespace_packages_and_a_neighbours_library():
         "small-1.0.data/platlib/space/inner/_native{suffix}": native(),
         "host/_native{suffix}": native(),
     }
-    publish("small", stock={**both, MODULE: native(f"{link} -Wl,-rpath,$ORIGIN/../base")}, source={**both, MODULE: native(link)})
+    publish(
+        "small",
+        stock={**both, MODULE: native(f"{link} -Wl,-rpath,$ORIGIN/../base")},
+        source={**both, MODULE: native(link)},
+    )
     run("uv", "pip", "install", "--link-mode=copy", "small")
     before = snapshot(venv)
     assert only_step("small")["differences"] == [] and answer() == 7
@@ -141,10 +149,14 @@ def test_a_wheel_whose_only_code_is_a_program():
     run("fpcc", "check", venv / "bin/hello")
 
 
-@pytest.mark.parametrize(("preparer", "difference"), [("sys.is_prepared = 1", "_native lacks feature"), ("", "cannot be compared")])
+@pytest.mark.parametrize(
+    ("preparer", "difference"), [("sys.is_prepared = 1", "_native lacks feature"), ("", "cannot be compared")]
+)
 def test_a_module_that_does_not_import_alone_is_not_thereby_the_same(preparer, difference):
     files = {"small/__init__.py": text(""), "maps.py": text(f"import sys\n{preparer}")}
-    publish("small", stock={**files, MODULE: native("-DPREPARED -DFEATURE")}, source={**files, MODULE: native("-DPREPARED")})
+    publish(
+        "small", stock={**files, MODULE: native("-DPREPARED -DFEATURE")}, source={**files, MODULE: native("-DPREPARED")}
+    )
     before = snapshot(venv := uv_venv("small"))
     assert difference in only_step(status=1)["differences"][0] and snapshot(venv) == before
 

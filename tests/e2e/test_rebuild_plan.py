@@ -101,7 +101,11 @@ static.spin(2000000)
     assert report["after"] + sum(left["percent"] for left in report["left"]) == pytest.approx(100, abs=0.1)
     assert report["reachable"] < 20 and "--true-stacks" in report["text"]
     remedies = {left["package"]: left["remedy"] for left in reversed(report["left"])}
-    assert "--source libspin" in remedies["bundles"] and "libxml2" in remedies["static"] and "assembly" in remedies["byhand"]
+    assert (
+        "--source libspin" in remedies["bundles"]
+        and "libxml2" in remedies["static"]
+        and "assembly" in remedies["byhand"]
+    )
 
 
 def test_a_rebuild_that_did_not_help_is_not_tried_again():
@@ -135,7 +139,9 @@ def test_a_plan_has_what_a_build_lacks_in_one_command():
     needy, rusty = plan["steps"]
     assert needy["fix"].endswith(" fpcc-absent-dev") and "rustup" in rusty["fix"] and "Rust 1.999" in plan["text"]
     assert plan["fix"] == f"{needy['fix']} && {rusty['fix']}" and plan["text"].count("fpcc-absent-dev &&") == 1
-    assert {step["cause"] for step in rebuild("needy", "rusty", status=1)["steps"]} == {"prerequisites"} and not builds()
+    assert {step["cause"] for step in rebuild("needy", "rusty", status=1)["steps"]} == {
+        "prerequisites"
+    } and not builds()
 
 
 def test_too_little_disk_is_known_before_the_build():
@@ -164,7 +170,19 @@ def test_a_running_service_or_its_recording_is_enough(way):
     with subprocess.Popen([venv / "bin/python", "serve.py", "for ever"], stdout=subprocess.PIPE) as service:
         try:
             service.stdout.readline()
-            run("perf", "record", "-qNo", "perf.data", "-e", "cpu-clock:u", "-F", 499, "-g", venv / "bin/python", "serve.py")
+            run(
+                "perf",
+                "record",
+                "-qNo",
+                "perf.data",
+                "-e",
+                "cpu-clock:u",
+                "-F",
+                499,
+                "-g",
+                venv / "bin/python",
+                "serve.py",
+            )
             evidence = ("--pid", service.pid, "--duration", 3) if way == "--pid" else ("--input", "perf.data")
             report = rebuild(*evidence, "--min", 90, *SYSTEM_EXCUSED, "--test", "python -c 'import hot'")
         finally:

@@ -34,7 +34,12 @@ def test_a_journal_that_added_removed_and_replaced_any_kind_of_file(state):
     before = snapshot(venv := uv_venv("small"))
     folder, changes = site(venv) / ".fpcc-rebuild/1700000000000000000-small", []
     folder.mkdir(parents=True)
-    swapped = {"small/built.py": b"by = 2", "small/new/new.py": b"#", "small/gone.py": None, "small-1.0.dist-info/RECORD": b",,"}
+    swapped = {
+        "small/built.py": b"by = 2",
+        "small/new/new.py": b"#",
+        "small/gone.py": None,
+        "small-1.0.dist-info/RECORD": b",,",
+    }
     for number, (name, data) in enumerate(swapped.items()):
         path = site(venv) / name
         old = path.read_bytes() if path.exists() else None

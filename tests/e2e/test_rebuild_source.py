@@ -62,7 +62,9 @@ def served(folder, login=None):
         def log_message(self, *_):
             pass
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=Path(folder).absolute())) as server:
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(Handler, directory=Path(folder).absolute())
+    ) as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -77,7 +79,12 @@ def test_a_namesake_is_never_run_and_source_gives_the_way_on(installed_from, has
     before = snapshot(venv := uv_venv("--find-links", "private", "small"))
     stranger(with_wheel=has_wheel)
     step = watched("--accept", "small", status=1)
-    assert (step["status"], step["cause"], WITNESS.exists(), snapshot(venv)) == ("held", "unproven-source", False, before)
+    assert (step["status"], step["cause"], WITNESS.exists(), snapshot(venv)) == (
+        "held",
+        "unproven-source",
+        False,
+        before,
+    )
     rebuild("--source", "Small=private/small-1.0.tar.gz")
     assert_ours_is_rebuilt()
 
@@ -96,7 +103,9 @@ def test_a_source_whose_files_are_not_the_installed_ones_is_not_run():
     assert only_step("--plan")["status"] == "planned"
     publish("small", with_wheel=False, extra={"src/small/__init__.py": "print('changed')\n"})
     step = watched(status=1)
-    assert (step["cause"], WITNESS.exists()) == ("other-source", False) and "small/__init__.py" in step["differences"][0]
+    assert (step["cause"], WITNESS.exists()) == ("other-source", False) and "small/__init__.py" in step["differences"][
+        0
+    ]
 
 
 def test_a_given_source_is_still_compared():
@@ -162,13 +171,21 @@ def uv_project(*lines, env=None):
 
 
 def private_index(url, *more):
-    return ('[tool.uv.sources]\nsmall = { index = "ours" }', f'[[tool.uv.index]]\nname = "ours"\nurl = "{url}"\nexplicit = true', *more)
+    return (
+        '[tool.uv.sources]\nsmall = { index = "ours" }',
+        f'[[tool.uv.index]]\nname = "ours"\nurl = "{url}"\nexplicit = true',
+        *more,
+    )
 
 
 def test_a_uv_projects_flat_index_with_credentials_and_an_environment_elsewhere():
     publish("small", index="private")
     stranger()
-    variables = {"UV_PROJECT_ENVIRONMENT": Path("elsewhere").absolute(), "UV_INDEX_OURS_USERNAME": "me", "UV_INDEX_OURS_PASSWORD": "secret"}
+    variables = {
+        "UV_PROJECT_ENVIRONMENT": Path("elsewhere").absolute(),
+        "UV_INDEX_OURS_USERNAME": "me",
+        "UV_INDEX_OURS_PASSWORD": "secret",
+    }
     with served("private", login="me:secret") as url:
         shutil.rmtree("private/small")
         uv_project(*private_index(url, 'format = "flat"'), env=variables)
@@ -198,7 +215,11 @@ def test_a_poetry_projects_own_source():
     publish("small", index="private")
     stranger()
     venv = uv_venv(path="app/.venv")
-    variables = {"POETRY_KEYRING_ENABLED": "false", "POETRY_HTTP_BASIC_OURS_USERNAME": "me", "POETRY_HTTP_BASIC_OURS_PASSWORD": "secret"}
+    variables = {
+        "POETRY_KEYRING_ENABLED": "false",
+        "POETRY_HTTP_BASIC_OURS_USERNAME": "me",
+        "POETRY_HTTP_BASIC_OURS_PASSWORD": "secret",
+    }
     with served("private", login="me:secret") as url:
         write(
             "app/pyproject.toml",
@@ -211,7 +232,9 @@ def test_a_poetry_projects_own_source():
 
 
 def test_a_released_wheel_is_built_with_its_makers_settings_and_then_a_recipes():
-    releases = '[tool.cibuildwheel]\nconfig-settings = "ANSWER=8"\n[tool.cibuildwheel.linux.config-settings]\nANSWER = "4"\n'
+    releases = (
+        '[tool.cibuildwheel]\nconfig-settings = "ANSWER=8"\n[tool.cibuildwheel.linux.config-settings]\nANSWER = "4"\n'
+    )
     pyproject = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     publish("small", extra={"pyproject.toml": pyproject + releases})
     uv_venv("small")

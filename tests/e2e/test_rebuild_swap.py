@@ -228,7 +228,9 @@ def test_ctrl_c_at_every_step_of_a_swap_ends_with_all_old_or_all_new(venv, misha
     new = without_state(venv)
     for number in itertools.count(1):
         run("fpcc", "rebuild", "--undo", status=None)
-        done = run("fpcc", "rebuild", "--yes", *FROM_WHEELS, env=mishap(number, MISHAP_SIGNAL=int(signal.SIGINT)), status=None)
+        done = run(
+            "fpcc", "rebuild", "--yes", *FROM_WHEELS, env=mishap(number, MISHAP_SIGNAL=int(signal.SIGINT)), status=None
+        )
         if done.returncode == 0:
             break
         assert done.returncode == -signal.SIGINT and (snapshot(venv) == old or without_state(venv) == new), number
@@ -242,6 +244,9 @@ def test_uvs_cache_is_not_written_through_its_links():
         run("uv", "pip", "install", "--python", venv, f"--link-mode={mode}", "small")
         cache, old = snapshot(next(Path(os.environ["XDG_CACHE_HOME"]).glob("uv/archive-*"))), snapshot(venv)
         rebuild("--python", venv)
-        assert is_framed(site(venv), "small") and snapshot(next(Path(os.environ["XDG_CACHE_HOME"]).glob("uv/archive-*"))) == cache
+        assert (
+            is_framed(site(venv), "small")
+            and snapshot(next(Path(os.environ["XDG_CACHE_HOME"]).glob("uv/archive-*"))) == cache
+        )
         rebuild("--python", venv, "--undo")
         assert snapshot(venv) == old and not is_framed(site(venv), "small")

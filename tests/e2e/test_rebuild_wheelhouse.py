@@ -84,7 +84,10 @@ def repacked(wheel, change):
 
 def remade(wheel, old, new):
     """With a true RECORD."""
-    repacked(wheel, lambda members: {n: re.sub(rb"sha256=[\w-]+", b"", data.replace(old, new)) for n, data in members.items()})
+    repacked(
+        wheel,
+        lambda members: {n: re.sub(rb"sha256=[\w-]+", b"", data.replace(old, new)) for n, data in members.items()},
+    )
 
 
 def without(members, part):
@@ -150,7 +153,13 @@ def test_a_kept_build_is_used_exactly_while_its_inputs_are_the_same():
     publish("small")
     uv_venv("small")
     Path("include").mkdir()
-    changes = [{}, {"CPATH": Path("include").absolute()}, {"FPCC_SKIP": "none.c"}, {"CC": "gcc"}, {"BUILD_HASH": "sha512"}]
+    changes = [
+        {},
+        {"CPATH": Path("include").absolute()},
+        {"FPCC_SKIP": "none.c"},
+        {"CC": "gcc"},
+        {"BUILD_HASH": "sha512"},
+    ]
     for variables in changes:
         for more, compiled in (({}, True), ({"UNRELATED": "1", "CFLAGS": "-O0"}, False)):
             assert only_step(env={**variables, **more})["compiled"] is compiled, variables

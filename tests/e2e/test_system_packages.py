@@ -352,7 +352,9 @@ def test_pyenvs_python_is_built_with_the_options_that_it_had(name):
     options = [f"--prefix={prefix}", "--enable-optimizations", "CFLAGS=-O2 -DTWO=2"]
     write(source / "compile", "flags='-O2 -fomit-frame-pointer'\n" + interpreter_in(prefix))
     # As ensurepip does, this works on the real installation whatever DESTDIR says.
-    write(source / "Makefile", f"install:\n\tsh -e compile $(DESTDIR)\n\ttest '$(ENSUREPIP)' = no || rm -f {prefix}/pip\n")
+    write(
+        source / "Makefile", f"install:\n\tsh -e compile $(DESTDIR)\n\ttest '$(ENSUREPIP)' = no || rm -f {prefix}/pip\n"
+    )
     write(source / "configure", f'#!/bin/sh\nprintf "%s\\n" "$@" $LDFLAGS >{root}/options\n').chmod(0o755)
     write(root / "plugins/python-build/bin/python-build", PYTHON_BUILD).chmod(0o755)
     run("make", "-C", source)
@@ -365,7 +367,11 @@ def test_pyenvs_python_is_built_with_the_options_that_it_had(name):
         assert only_step(prefix / "bin/python3.99", status=1)["cause"] == "unproven-source"
         return
     step = only_step(prefix / "bin/python3.99")
-    assert (step["name"], step["kind"], step["status"]) == (f"pyenv-{name}", "interpreter", "installed") and pip.exists()
+    assert (step["name"], step["kind"], step["status"]) == (
+        f"pyenv-{name}",
+        "interpreter",
+        "installed",
+    ) and pip.exists()
     assert (root / "options").read_text().splitlines() == options
     assert (prefix / "bin/python3.99").read_bytes() == stock
     assert_runs_rebuilt(prefix)

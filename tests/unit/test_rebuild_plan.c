@@ -26,7 +26,8 @@ static void assert_plan(Share *shares, const char *states, double target, const 
     PlanOption given[CANDIDATE_COUNT];
     static const char letters[] = "uorx";
     for (size_t i = 0; i < CANDIDATE_COUNT; i++)
-        given[i] = states[i] == 's' ? (PlanOption){PLAN_OPEN, 3600} : (PlanOption){strchr(letters, states[i]) - letters, 10};
+        given[i] =
+            states[i] == 's' ? (PlanOption){PLAN_OPEN, 3600} : (PlanOption){strchr(letters, states[i]) - letters, 10};
     RebuildPlan plan = plan_choose(given, CANDIDATE_COUNT, target, forecast, shares);
     char order[CANDIDATE_COUNT + 1] = {0};
     for (size_t i = 0; i < plan.choices.count; i++)

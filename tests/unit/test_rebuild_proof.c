@@ -33,7 +33,8 @@ TEST(speed_counts_only_past_the_limit_and_past_the_originals_own_spread)
     assert_symptom(RUNS(TOOK(1), TOOK(1.4)), RUNS(TOOK(1.3)), SYMPTOM_NONE, false);
     assert_symptom(RUNS(TOOK(1), TOOK(1)), RUNS(TOOK(1.3), TOOK(1.1)), SYMPTOM_NONE, false);
     assert_symptom(RUNS(TOOK(1), TOOK(1)), RUNS(TOOK(1.2), TOOK(1.2)), SYMPTOM_SLOWER, false);
-    assert_symptom(RUNS(TOOK(1), TOOK(1), TOOK(1), TOOK(1)), RUNS(TOOK(1.2), TOOK(1.2), TOOK(1.2), TOOK(1.2)), SYMPTOM_SLOWER, true);
+    assert_symptom(RUNS(TOOK(1), TOOK(1), TOOK(1), TOOK(1)), RUNS(TOOK(1.2), TOOK(1.2), TOOK(1.2), TOOK(1.2)),
+                   SYMPTOM_SLOWER, true);
 }
 
 TEST(output_counts_only_if_the_original_repeats_it)
@@ -48,7 +49,8 @@ TEST(another_ending_counts_even_if_the_rebuild_is_accepted)
     assert_symptom(RUNS(ENDED(RUN_CUT_OFF)), RUNS(ENDED(RUN_CUT_OFF)), SYMPTOM_NONE, false);
     assert_symptom(RUNS(ENDED(RUN_CUT_OFF), ENDED(RUN_CUT_OFF)), RUNS(ENDED(RUN_PASSED)), SYMPTOM_ENDS_EARLY, true);
     assert_symptom(RUNS(TOOK(1), TOOK(1)), RUNS(TOOK(0.1)), SYMPTOM_ENDS_EARLY, true);
-    WorkloadRuns original = RUNS(TOOK(1)), hung = RUNS(ENDED(RUN_CUT_OFF)), failed = RUNS(ENDED(RUN_FAILED)), slow = RUNS(TOOK(9));
+    WorkloadRuns original = RUNS(TOOK(1)), hung = RUNS(ENDED(RUN_CUT_OFF)), failed = RUNS(ENDED(RUN_FAILED)),
+                 slow = RUNS(TOOK(9));
     assert_int_equal(symptom_of(&original, &hung, true), SYMPTOM_HANGS);
     assert_int_equal(symptom_of(&original, &failed, true), SYMPTOM_FAILS);
     assert_int_equal(symptom_of(&original, &slow, true), SYMPTOM_NONE);
@@ -57,9 +59,10 @@ TEST(another_ending_counts_even_if_the_rebuild_is_accepted)
 TEST(a_build_keeps_search_paths_caches_and_credentials_and_no_flag)
 {
     AUTO_ENVIRONMENT environment = environment_make(
-        (char *[]){"CFLAGS=-O0 -I/a -I '/b c' -march=native -isystem /d", "LDFLAGS=-L/e -s", "CPATH=/f", "CC=ccache gcc -O0",
-                   "CXX=/my tools/g++", "MAKEFLAGS=-j8 OPT=-O0", "CMAKE_BUILD_TYPE=Debug", "CARGO_PROFILE_RELEASE_OPT_LEVEL=0",
-                   "RUSTFLAGS=-Ctarget-cpu=native", "CCACHE_DIR=/g", "https_proxy=h", "MY_TOKEN=i", NULL},
+        (char *[]){"CFLAGS=-O0 -I/a -I '/b c' -march=native -isystem /d", "LDFLAGS=-L/e -s", "CPATH=/f",
+                   "CC=ccache gcc -O0", "CXX=/my tools/g++", "MAKEFLAGS=-j8 OPT=-O0", "CMAKE_BUILD_TYPE=Debug",
+                   "CARGO_PROFILE_RELEASE_OPT_LEVEL=0", "RUSTFLAGS=-Ctarget-cpu=native", "CCACHE_DIR=/g",
+                   "https_proxy=h", "MY_TOKEN=i", NULL},
         NULL);
     build_environment_clean(&environment);
     strlist_sort(&environment.variables);

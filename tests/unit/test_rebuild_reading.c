@@ -1,8 +1,8 @@
 #include "python/distributions.h"
 #include "python/record.h"
 #include "rebuild/digest.h"
-#include "rebuild/sources/distribution/wheel.h"
 #include "rebuild/failure.h"
+#include "rebuild/sources/distribution/wheel.h"
 #include "unit.h"
 
 static void assert_missing(const char *output, const char *missing, const char *package)
@@ -54,9 +54,9 @@ TEST(a_wheels_name_fits_by_its_tags)
 
 TEST(versions_are_equal_as_indexes_take_them)
 {
-    static const char *const SAME[][2] = {{"1.00", "1.0"},      {"1.0.0", "1"},           {"v2.1", "2.1"},
+    static const char *const SAME[][2] = {{"1.00", "1.0"},       {"1.0.0", "1"},          {"v2.1", "2.1"},
                                           {"1.0rc1", "1.0-C.1"}, {"1.0.post1", "1.0-r1"}, {"1.0+Abc.1", "1+abc_1"}};
-    static const char *const OTHER[][2] = {{"1.0", "1.0+other"}, {"1.10", "1.1"},   {"1.0.1", "1.1"},
+    static const char *const OTHER[][2] = {{"1.0", "1.0+other"}, {"1.10", "1.1"},    {"1.0.1", "1.1"},
                                            {"1!1.0", "1.1.0"},   {"1.0a1", "1.0.1"}, {"1.0.dev0", "1.0"}};
     for (size_t i = 0; i < COUNT_OF(SAME); i++) {
         assert_true(distribution_versions_equal(SAME[i][0], SAME[i][1]));

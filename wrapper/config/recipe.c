@@ -15,13 +15,14 @@ static const char *const KEYS[RECIPE_KEY_COUNT] = {
     [RECIPE_WITH] = "with",         [RECIPE_OPTIONAL] = "optional", [RECIPE_FEATURES] = "features",
     [RECIPE_PACKAGES] = "packages", [RECIPE_SECONDS] = "seconds",   [RECIPE_ALSO] = "also",
     [RECIPE_MARK] = "mark",         [RECIPE_VERSION] = "version",   [RECIPE_SOURCE] = "source",
-    [RECIPE_DEBIAN] = "debian",     [RECIPE_SCRIPT] = "script",     [RECIPE_CONFIGURE] = "configure"};
+    [RECIPE_DEBIAN] = "debian",     [RECIPE_SCRIPT] = "script",     [RECIPE_CONFIGURE] = "configure",
+    [RECIPE_VARIANT] = "variant"};
 
 static const RecipeForm FORMS[RECIPE_KEY_COUNT] = {
     [RECIPE_SETTING] = FORM_ASSIGNMENT, [RECIPE_VARIABLE] = FORM_ASSIGNMENT, [RECIPE_WITH] = FORM_WORDS,
     [RECIPE_OPTIONAL] = FORM_WORDS,     [RECIPE_PACKAGES] = FORM_WORDS,      [RECIPE_SECONDS] = FORM_NUMBER,
     [RECIPE_ALSO] = FORM_WORDS,         [RECIPE_SOURCE] = FORM_SOURCE,       [RECIPE_DEBIAN] = FORM_WORDS,
-    [RECIPE_CONFIGURE] = FORM_WORDS};
+    [RECIPE_CONFIGURE] = FORM_WORDS,    [RECIPE_VARIANT] = FORM_ASSIGNMENT};
 
 const char *recipe_section_name(const char *section)
 {

@@ -21,6 +21,7 @@ typedef enum {
     RECIPE_DEBIAN,
     RECIPE_SCRIPT,
     RECIPE_CONFIGURE,
+    RECIPE_VARIANT,
     RECIPE_KEY_COUNT,
 } RecipeKey;
 

@@ -57,9 +57,8 @@ bool python_must_be_left(const Interpreter *python, const ScanResults *results)
 static void prescribe_another(Diagnosis *diagnosis, const Interpreter *python)
 {
     AUTO_FREE char *pyenv = path_find_program("pyenv");
-    DoctorStep *step =
-        prescribe_words(diagnosis, command_for_another_python(python),
-                        "Build a Python with frame pointers, unless you can move to 3.15");
+    DoctorStep *step = prescribe_words(diagnosis, command_for_another_python(python),
+                                       "Build a Python with frame pointers, unless you can move to 3.15");
     step->runnable = pyenv != NULL;
     strlist_add(&step->warnings, "that is a second Python. Install your packages for it, and run fpcc doctor there.");
     if (!pyenv)
@@ -75,7 +74,8 @@ static void prescribe_build(Diagnosis *diagnosis, const Interpreter *python, con
         return;
     }
     if (!route_needs_system(source_of(package, NULL).route)) {
-        DoctorStep *step = prescribe_words(diagnosis, recipe, "Rebuild this Python from its recipe, unless you can move to 3.15");
+        DoctorStep *step =
+            prescribe_words(diagnosis, recipe, "Rebuild this Python from its recipe, unless you can move to 3.15");
         strlist_add(&step->warnings, "that is a long build. `conda create python=3.15` is quicker.");
         return;
     }

@@ -10,7 +10,7 @@
 static Manager manager_of_python(const char *path)
 {
     AUTO_FREE char *conda = path_conda_prefix(path);
-    return conda ? MANAGER_CONDA
+    return conda                             ? MANAGER_CONDA
            : strstr(path, "pyenv/versions/") ? MANAGER_PYENV
            : path_is_system(path)            ? MANAGER_SYSTEM
                                              : MANAGER_USER;

@@ -68,7 +68,8 @@ static const char *const BY_OBSTACLE[OBSTACLE_COUNT] = {
     [OBSTACLE_NOT_INSTALLED] = "Run `fpcc rebuild` with the --python, and any PYTHONPATH, under which it is imported.",
     [OBSTACLE_MANAGED] = "The system's package manager looks after this copy. Install it in a venv, and run `fpcc "
                          "rebuild` there.",
-    [OBSTACLE_CONDA] = "conda installed it elsewhere. Run `fpcc rebuild` in that environment, or build its conda recipe under `fpcc run`.",
+    [OBSTACLE_CONDA] = "conda installed it elsewhere. Run `fpcc rebuild` in that environment, or build its conda "
+                       "recipe under `fpcc run`.",
     [OBSTACLE_READ_ONLY] = "Run this as the owner of the environment.",
     [OBSTACLE_NO_SOURCE] = "If you have its source, give it to `fpcc rebuild --source NAME=WHERE`; or have its makers "
                            "build it under `fpcc run`.",
@@ -85,8 +86,9 @@ const char *advice_for_obstacle(Obstacle obstacle)
     return BY_OBSTACLE[obstacle];
 }
 
-static const char FOR_PYTHON[] = "Move to Python 3.15 or later, which keeps frame pointers. Or build this version under `fpcc run`, with "
-           "--enable-optimizations --with-lto: without them Python is slower.";
+static const char FOR_PYTHON[] =
+    "Move to Python 3.15 or later, which keeps frame pointers. Or build this version under `fpcc run`, with "
+    "--enable-optimizations --with-lto: without them Python is slower.";
 
 static const char *advice_without_command(const Package *package, Obstacle obstacle)
 {

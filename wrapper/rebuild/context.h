@@ -27,7 +27,7 @@ typedef struct {
     PythonProbe *probe;
     DpkgDatabase *dpkg;
     StrList *estimated; /* the shared builds whose time some step's estimate has already */
-    uint64_t stamp; /* when this rebuild began, in nanoseconds since 1970: --undo takes the latest first */
+    uint64_t stamp;     /* when this rebuild began, in nanoseconds since 1970: --undo takes the latest first */
     RebuildListener listener;
 } RebuildContext;
 

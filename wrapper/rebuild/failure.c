@@ -42,7 +42,7 @@ static const struct {
 static const char *const TELLING[] = {
     "*error:*",    "*Error:*",       "*ERROR:*",   "*error[[]*",     "*Error at *",
     "*not found*", "*No such file*", "*No space*", "*cannot find *", "*undefined reference*",
-    "*Because *", "*Error"};
+    "*Because *",  "*Error"};
 /* What installers say of any failure. */
 static const char *const ROUTINE[] = {
     "*subprocess-exited-with-error*", "*Failed building wheel*", "*Failed to build*", "*Failed cleaning build dir*",

@@ -33,9 +33,9 @@ typedef struct {
     double reachable;     /* with all that can be rebuilt here */
     double unwound;       /* the share that the last sample's unwind tables get whole */
     double min;
-    double after_perf;     /* the last sample's percent_complete_perf */
+    double after_perf;      /* the last sample's percent_complete_perf */
     bool perf_omits_kernel; /* this user may not sample it */
-    unsigned depth_needed; /* as in that sample */
+    unsigned depth_needed;  /* as in that sample */
     double slowdown;
     double workload_seconds;
     RebuildSteps steps;

@@ -109,8 +109,7 @@ static void take_sample(Rebuilding *rebuilding)
 {
     const SampleSummary *summary = &rebuilding->proof->sample->summary;
     planner_take_sample(&rebuilding->planner, summary);
-    rebuilding->outcome->unwound =
-        summary->session->options.dwarf ? summary->percent_complete_true : NAN;
+    rebuilding->outcome->unwound = summary->session->options.dwarf ? summary->percent_complete_true : NAN;
 }
 
 static void settle(Rebuilding *rebuilding)

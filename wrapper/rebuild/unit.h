@@ -56,7 +56,7 @@ struct RebuildUnit {
     bool is_accepted;              /* whatever differs */
     bool must_be_same;             /* whatever --accept says */
     const Distribution *installed; /* that has its files, if they came in a wheel */
-    char *site; /* where the journal of its swap goes; NULL for the system's */
+    char *site;                    /* where the journal of its swap goes; NULL for the system's */
     char *work;                    /* its own directory, removed when it is done */
     double cpu_seconds;            /* that the build is likely to take */
     char *built_version;           /* of the source, where that is not the installed one; else NULL */

@@ -72,7 +72,9 @@ static void print_figures(FILE *out, const RebuildOutcome *outcome)
         print_plain(out, " (forecast %s%.1f%%)", is_measured ? "" : "after this: ", outcome->forecast);
     print_plain(out, "; %.1f%% are reachable, and the target is %g%%.\n", outcome->reachable, outcome->min);
     if (is_measured && !isnan(outcome->slowdown))
-        print_plain(out, "`perf record -g` gets %.1f%% whole%s. The workload took %.2f times its earlier CPU time.\n", outcome->after_perf, outcome->perf_omits_kernel ? ", time in the kernel left out" : "", outcome->slowdown);
+        print_plain(out, "`perf record -g` gets %.1f%% whole%s. The workload took %.2f times its earlier CPU time.\n",
+                    outcome->after_perf, outcome->perf_omits_kernel ? ", time in the kernel left out" : "",
+                    outcome->slowdown);
     if (outcome->depth_needed && !isnan(outcome->after_perf))
         print_styled(
             out, STYLE_WARNING,

@@ -41,7 +41,9 @@ def compiled(arguments: str, settings: list[str]) -> bytes:
         return output.read_bytes()
 
 
-def build_wheel(wheel_directory: str, config_settings: dict[str, str] | None = None, metadata_directory: object = None) -> str:
+def build_wheel(
+    wheel_directory: str, config_settings: dict[str, str] | None = None, metadata_directory: object = None
+) -> str:
     project = json.loads(Path("project.json").read_text())
     is_stock = "BUILD_STOCK" in os.environ
     if "BUILD_COUNTER" in os.environ:

@@ -1,6 +1,7 @@
 /*
  * Preloaded into fpcc, it counts the calls that change files under MISHAP_UNDER. The one numbered MISHAP_AT kills the
- * process, or sends it MISHAP_SIGNAL; or, with MISHAP_FULL, that one and all later ones that need room fail as on a full disk.
+ * process, or sends it MISHAP_SIGNAL; or, with MISHAP_FULL, that one and all later ones that need room fail as on a
+ * full disk.
  */
 #include <dlfcn.h>
 #include <errno.h>

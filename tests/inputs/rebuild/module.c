@@ -46,7 +46,8 @@ static PyObject *answer(PyObject *module, PyObject *none)
     return PyLong_FromLong(ANSWER);
 }
 
-static PyMethodDef methods[] = {{"answer", answer, METH_NOARGS, NULL},{"spin", spin, METH_O, NULL},
+static PyMethodDef methods[] = {{"answer", answer, METH_NOARGS, NULL},
+                                {"spin", spin, METH_O, NULL},
                                 {"through", through, METH_O, NULL},
 #ifdef FEATURE
                                 {"feature", spin, METH_O, NULL},

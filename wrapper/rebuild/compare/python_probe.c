@@ -91,8 +91,7 @@ bool probe_ask(PythonProbe *probe, const ProbeQuestions *questions, ProbeReplies
 }
 
 /* A class that is gone is named without its members. */
-static void add_lost_names(const char *subject, const ProbeReply *before, const ProbeReply *after,
-                           StrList *differences)
+static void add_lost_names(const char *subject, const ProbeReply *before, const ProbeReply *after, StrList *differences)
 {
     AUTO_STRLIST missing = {0};
     AUTO_STRLIST lost = {0};

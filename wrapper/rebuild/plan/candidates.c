@@ -95,7 +95,8 @@ static bool add_distribution(RebuildCandidates *candidates, const Distribution *
     }
     FileSource source = source_of(package, NULL);
     if (source.route == ROUTE_CONDA)
-        source = (FileSource){.obstacle = OBSTACLE_CONDA, .detail = "no package of this Python's own conda environment has it"};
+        source = (FileSource){.obstacle = OBSTACLE_CONDA,
+                              .detail = "no package of this Python's own conda environment has it"};
     add_swapped(candidates, unit, source, is_required);
     return true;
 }
@@ -107,7 +108,8 @@ static void add_library(RebuildCandidates *candidates, const FileResult *file, b
         return;
     RebuildUnit *unit = library_unit(candidates->context, installed, file->path);
     add_file(unit, file->path);
-    add_swapped(candidates, unit, source_of(owners_of_distribution(&candidates->installation->owners, installed), NULL), is_required);
+    add_swapped(candidates, unit, source_of(owners_of_distribution(&candidates->installation->owners, installed), NULL),
+                is_required);
 }
 
 static bool any_lacks_frame_pointers(const RebuildContext *context, const StrList *paths)
@@ -144,8 +146,9 @@ static bool add_system(RebuildCandidates *candidates, const char *path, bool is_
 {
     FileSource source = candidates_source_of(candidates, path);
     if (!route_needs_system(source.route))
-        return error_set(error, ERROR_UNSUPPORTED, "%s: %s", path,
-                         source.detail ?: "it came with a wheel or a conda package, and the system's library is no stand-in for it");
+        return error_set(
+            error, ERROR_UNSUPPORTED, "%s: %s", path,
+            source.detail ?: "it came with a wheel or a conda package, and the system's library is no stand-in for it");
     AUTO_FREE char *real = realpath(path, NULL);
     RebuildUnit *unit =
         (source.route == ROUTE_PYENV ? pyenv_unit : debian_unit)(candidates->context, real ?: path, error);

@@ -256,6 +256,7 @@ class Locator:
 
     def download(self, url: str, hashes: set[str], whose: str) -> Path:
         """The file must have one of the hashes, if there are any."""
+        from pip._internal.exceptions import PipError
         from pip._internal.models.link import Link
 
         link = Link(url)
@@ -264,7 +265,12 @@ class Locator:
         if link.is_file:
             shutil.copyfile(link.file_path, path)
         else:
-            response = self.session.get(link.url_without_fragment, headers={"Accept-Encoding": "identity"}, stream=True)
+            try:
+                response = self.session.get(
+                    link.url_without_fragment, headers={"Accept-Encoding": "identity"}, stream=True
+                )
+            except (OSError, PipError) as error:
+                raise Obstacle("unreachable", f"{plain(link.url_without_fragment)} cannot be reached") from error
             if not response.ok:
                 raise self.failure(f"{plain(link.url_without_fragment)} answers {response.status_code}")
             with path.open("wb") as file:

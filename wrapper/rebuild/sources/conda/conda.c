@@ -81,6 +81,7 @@ static bool describe(RebuildUnit *unit, StrBuf *inputs)
     const CondaRecord *record = &source->record;
     strbuf_printf(inputs, "conda %s %s %s\n%s", path_base(record->path), conda_fact(record, "sha256"),
                   conda_fact(record, "md5"), strbuf_text(&source->other_sources));
+    store_describe_list(inputs, "variant", recipe_values(unit->context->config, unit->step.name, RECIPE_VARIANT));
     store_describe_settings(unit->context->config, inputs);
     return source->is_fetched || !rebuild_given_source(unit->context, unit->step.name);
 }
@@ -92,7 +93,8 @@ static bool build(RebuildUnit *unit, const char *products)
     AUTO_FREE char *output = unit_folder(unit, "output");
     AUTO_FREE char *platform = path_parent(conda_fact(&source->record, "url"));
     AUTO_FREE char *channel = path_parent(platform);
-    if (!output || !conda_recipe_build(unit, &source->recipe, builder ?: conda_recipe_builder(&source->recipe), channel, output))
+    if (!output ||
+        !conda_recipe_build(unit, &source->recipe, builder ?: conda_recipe_builder(&source->recipe), channel, output))
         return false;
     AUTO_FREE char *start = xasprintf("%s-%s-", unit->step.name, unit->step.version);
     AUTO_STRLIST files = {0};
@@ -214,8 +216,9 @@ RebuildUnit *conda_unit(const RebuildContext *context, const char *name)
         return NULL;
     CondaSource *source = xmalloc(sizeof *source);
     *source = (CondaSource){.record = record};
-    RebuildUnit *unit = unit_new(context, &KIND, source,
-                                 rebuild_step_new(REBUILD_CONDA, conda_fact(&record, "name"), conda_fact(&record, "version")));
+    RebuildUnit *unit =
+        unit_new(context, &KIND, source,
+                 rebuild_step_new(REBUILD_CONDA, conda_fact(&record, "name"), conda_fact(&record, "version")));
     AUTO_STRLIST names = conda_native_files(&record, context->python);
     record = (CondaRecord){0};
     for (size_t i = 0; i < names.count; i++)

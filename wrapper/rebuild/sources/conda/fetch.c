@@ -91,10 +91,10 @@ static json_t *take_given(RebuildUnit *unit, const char *where)
         AUTO_FREE char *directory = STEAL(path);
         AUTO_ENVIRONMENT environment = build_environment(NULL);
         path = folder ? path_join(folder, "source.tar.gz") : NULL;
-        char *pack[] = {"tar", "-C", directory, "--sort=name", "--exclude-vcs", "--transform=s,^\\.,source,S",
-                        "-czf", path, ".", NULL};
-        if (!folder ||
-            !build_run(unit->context, &(BuildCommand){pack, &environment, .activity = "packing the source"}, &unit->step))
+        char *pack[] = {"tar",  "-C", directory, "--sort=name", "--exclude-vcs", "--transform=s,^\\.,source,S",
+                        "-czf", path, ".",       NULL};
+        if (!folder || !build_run(unit->context, &(BuildCommand){pack, &environment, .activity = "packing the source"},
+                                  &unit->step))
             return NULL;
     }
     return download(unit, json_pack("{ss}", "url", path));

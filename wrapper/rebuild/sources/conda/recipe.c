@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "package/recipes.h"
 #include "rebuild/build.h"
 #include "rebuild/sources/conda/outputs.h"
 #include "rebuild/sources/conda/yaml_text.h"
@@ -95,6 +96,18 @@ static bool add_rattlers_words(RebuildUnit *unit, CondaRecipe *recipe, const cha
     return save(unit, path, recipe->text.data) && build_run(unit->context, &pack, &unit->step);
 }
 
+static void add_variants(const StrList *assignments, StrList *argv)
+{
+    json_auto_t *variants = json_object();
+    for (size_t i = 0; i < assignments->count; i++) {
+        AUTO_FREE char *key = xstrndup(assignments->items[i], strcspn(assignments->items[i], "="));
+        json_object_set_new(variants, key, json_pack("[s]", assignments->items[i] + strlen(key) + 1));
+    }
+    AUTO_FREE char *text = json_dumps(variants, 0);
+    if (assignments->count)
+        STRLIST_ADD(argv, "--variants", text);
+}
+
 /* One output of several is not rendered whole, so it is built from the recipe of them all, with its own sources. */
 static bool add_parents_words(RebuildUnit *unit, const CondaRecipe *recipe, const char *parent, StrList *argv)
 {
@@ -107,6 +120,7 @@ static bool add_parents_words(RebuildUnit *unit, const CondaRecipe *recipe, cons
     json_auto_t *source = json_pack("{sO*}", "source", json_object_get(edited, "source"));
     AUTO_FREE char *text = json_dumps(source, 0);
     STRLIST_ADD(argv, (char *)parent, "--clobber-file", overrides);
+    add_variants(recipe_values(unit->context->config, unit->step.name, RECIPE_VARIANT), argv);
     return save(unit, path, narrowed) && save(unit, overrides, text);
 }
 
@@ -117,7 +131,8 @@ static bool add_condas_words(RebuildUnit *unit, const CondaRecipe *recipe, const
     AUTO_FREE char *folder = path_parent(path);
     AUTO_FREE char *parent = path_join(folder, "parent");
     AUTO_FREE char *variant = path_join(folder, "conda_build_config.yaml");
-    if (path_is_directory(parent) ? !add_parents_words(unit, recipe, parent, argv) : !save(unit, path, recipe->text.data))
+    if (path_is_directory(parent) ? !add_parents_words(unit, recipe, parent, argv)
+                                  : !save(unit, path, recipe->text.data))
         return false;
     if (!path_is_directory(parent))
         strlist_add(argv, folder);

@@ -21,7 +21,8 @@ static json_t *convert(yaml_document_t *document, int index, unsigned depth, siz
         return json_string((const char *)node->data.scalar.value);
     if (node->type == YAML_SEQUENCE_NODE) {
         json_t *array = json_array();
-        for (const yaml_node_item_t *item = node->data.sequence.items.start; item < node->data.sequence.items.top; item++)
+        for (const yaml_node_item_t *item = node->data.sequence.items.start; item < node->data.sequence.items.top;
+             item++)
             json_array_append_new(array, convert(document, *item, depth + 1, room));
         return array;
     }

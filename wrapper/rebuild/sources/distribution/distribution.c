@@ -89,7 +89,8 @@ static bool prepare(RebuildUnit *unit)
     AUTO_ENVIRONMENT environment = build_environment(NULL);
     release_describe_switches(project->tree.root, &environment, &project->inputs);
     note_lack(unit, &natives);
-    unit->cpu_seconds = cost_of_files(unit->context->config, step->name, &natives) + library_set_cost(unit, &project->libraries);
+    unit->cpu_seconds =
+        cost_of_files(unit->context->config, step->name, &natives) + library_set_cost(unit, &project->libraries);
     return source->is_fetched = true;
 }
 
@@ -249,8 +250,8 @@ static void source_free(void *pointer)
 
 RebuildUnit *distribution_unit(const RebuildContext *context, const Distribution *installed, const Package *package)
 {
-    static const SourceKind KIND = {&SWAP_PLACEMENT, prepare, describe,  build,
-                                    open_wheel,      offers,  hand_over, source_free, in_wheel_record};
+    static const SourceKind KIND = {&SWAP_PLACEMENT, prepare,   describe,    build,          open_wheel,
+                                    offers,          hand_over, source_free, in_wheel_record};
     DistributionSource *source = xcalloc(1, sizeof *source);
     source->project.package = package;
     RebuildUnit *unit =

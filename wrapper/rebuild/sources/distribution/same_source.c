@@ -167,7 +167,8 @@ static time_t time_of_build(const RebuildUnit *unit)
 
 void source_add_later_edits(RebuildUnit *unit, const char *directory)
 {
-    static const char *const SCRIPTS[] = {"setup.py", "meson.build", "CMakeLists.txt", "*.cmake", "Cargo.toml", "Makefile"};
+    static const char *const SCRIPTS[] = {"setup.py", "meson.build", "CMakeLists.txt",
+                                          "*.cmake",  "Cargo.toml",  "Makefile"};
     AUTO_STRLIST paths = {0};
     AUTO_STRLIST edited = {0};
     tree_add_files(&paths, directory, source_path_is_product);

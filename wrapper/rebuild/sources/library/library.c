@@ -147,8 +147,8 @@ static void source_free(void *pointer)
 
 RebuildUnit *library_unit(const RebuildContext *context, const Distribution *installed, const char *path)
 {
-    static const SourceKind KIND = {&SWAP_PLACEMENT, prepare, describe,  build,
-                                    open_library,    offers,  hand_over, source_free, in_wheel_record};
+    static const SourceKind KIND = {&SWAP_PLACEMENT, prepare,   describe,    build,          open_library,
+                                    offers,          hand_over, source_free, in_wheel_record};
     AUTO_FREE char *name = library_name(path);
     LibrarySource *source = xmalloc(sizeof *source);
     *source = (LibrarySource){xstrdup(path), .recipe = recipe_of_library(context->config, name)};
