@@ -3,6 +3,7 @@ project(fpcc VERSION 0.1.0 LANGUAGES C DESCRIPTION "Build with frame pointers, c
 
 option(FPCC_TESTS "Build the unit tests and fuzz replays" OFF)
 option(FPCC_WERROR "Treat warnings as errors" OFF)
+option(FPCC_STATIC "Link the commands statically, as wrapper/packaging/release.sh does" OFF)
 option(FPCC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FPCC_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(FPCC_FUZZ "Build the libFuzzer targets (needs Clang, FPCC_TESTS and FPCC_SANITIZE)" OFF)
@@ -74,8 +75,13 @@ embed(EMBEDDED_INSTALLER wrapper/rebuild/sources/installer.py)
 add_library(fpcc_tools STATIC ${tool_sources})
 target_include_directories(fpcc_tools SYSTEM PUBLIC ${ZYDIS_INCLUDE_DIR})
 # libstdc++ is there for __cxa_demangle alone.
-target_link_libraries(fpcc_tools PUBLIC fpcc_core PkgConfig::INIH PkgConfig::TOOL_LIBRARIES ${ZYDIS_LIBRARY}
-                                        Threads::Threads -l:libstdc++.so.6 m)
+if(FPCC_STATIC)
+  # Named here, since pkg-config would add what only libarchive's unused formats need.
+  set(libraries -static dw elf archive jansson nettle yaml inih Zydis acl lz4 bz2 lzma zstd z stdc++)
+else()
+  set(libraries PkgConfig::INIH PkgConfig::TOOL_LIBRARIES ${ZYDIS_LIBRARY} -l:libstdc++.so.6)
+endif()
+target_link_libraries(fpcc_tools PUBLIC fpcc_core ${libraries} Threads::Threads m)
 
 # The build tree has the installed layout, in which the shim finds the second executable relative to itself.
 add_executable(fpcc-cli ${cli_sources})

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/libraries.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -53,12 +53,37 @@ static void add_debian_package(StrBuf *out, const char *library)
     }
 }
 
+/* Left alone, glibc's loader would name only the first. */
+static StrList missing_libraries(const char *program)
+{
+    StrList missing = {0};
+#ifdef FPCC_STATIC
+    (void)program;
+#else
+    AUTO_STRLIST environment = {0};
+    strlist_add(&environment, "LD_TRACE_LOADED_OBJECTS=1");
+    strlist_add_argv(&environment, environ);
+    AUTO_STRBUF listing = {0};
+    int status;
+    process_capture((char *[]){(char *)program, NULL}, environment.items, &listing, &status, NULL);
+    AUTO_STRLIST lines = {0};
+    strlist_add_split(&lines, strbuf_text(&listing), "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        char *verdict = strstr(lines.items[i], " => not found");
+        if (verdict) {
+            *verdict = '\0';
+            strlist_add_unique(&missing, text_trim(lines.items[i]));
+        }
+    }
+#endif
+    return missing;
+}
+
 char *tool_problem(const char *path)
 {
     if (access(path, X_OK) != 0)
         return xasprintf("needs %s: %s; install fpcc again", path, strerror(errno));
-    AUTO_STRLIST missing = {0};
-    missing_libraries(path, &missing);
+    AUTO_STRLIST missing = missing_libraries(path);
     if (!missing.count)
         return NULL;
     AUTO_FREE char *names = strlist_join(&missing, " ");

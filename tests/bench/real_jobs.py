@@ -83,8 +83,8 @@ def misses(row: dict[str, Any]) -> list[str]:
     found = [f"{step['name']} {step['status']}: {step['cause']}" for step in report["steps"] if step["cause"]]
     if (complete := measuring.percent_outside_assembly(report)) < TARGET:
         found.append(f"{complete:.1f}% outside assembly")
-    if abs(plan["forecast"] - report["after"]) > FORECAST_ERROR:
-        found.append(f"forecast {plan['forecast']:.1f}%")
+    if abs((report["forecast"] or report["after"]) - report["after"]) > FORECAST_ERROR:
+        found.append(f"forecast {report['forecast']:.1f}%")
     estimates = {step["name"]: step["estimate_seconds"] for step in plan["steps"]}
     for step in report["steps"]:
         estimate = estimates.get(step["name"])

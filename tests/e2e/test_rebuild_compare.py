@@ -8,11 +8,11 @@ from harness import run, write
 from rebuilding import (
     MODULE,
     answer,
-    only_step,
     builds,
     is_framed,
     library,
     native,
+    only_step,
     own_index,  # noqa: F401
     publish,
     rebuild,
@@ -23,7 +23,8 @@ from rebuilding import (
     uv_venv,
 )
 
-VECTORS = "void add(int *restrict a, int *restrict b) { for (int i = 0; i < 4096; i++) a[i] = a[i] * b[i] + (a[i] ^ b[i]) - (b[i] >> 3); }"
+VECTORS = """void add(int *restrict a, int *restrict b)
+{ for (int i = 0; i < 4096; i++) a[i] = a[i] * b[i] + (a[i] ^ b[i]) - (b[i] >> 3); }"""
 LOSSES = {
     "module": ({"small/more/_native{suffix}": native()}, {}, "lacks the module small.more._native"),
     "name": ({MODULE: native("-DFEATURE")}, {}, "small._native lacks feature"),

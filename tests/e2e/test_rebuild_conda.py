@@ -29,7 +29,8 @@ OUTPUTS = """outputs:
   - name: other
     script: other.sh
 """
-PLACE = "import ctypes, sys; print(ctypes.c_char_p.in_dll(ctypes.CDLL(sys.prefix + '/lib/libtiny.so'), 'place').value.decode())"
+PLACE = """import ctypes, sys
+print(ctypes.c_char_p.in_dll(ctypes.CDLL(sys.prefix + "/lib/libtiny.so"), "place").value.decode())"""
 
 
 @pytest.fixture(autouse=True)

@@ -10,12 +10,12 @@ import pytest
 from harness import conda_python, need, run, write
 from rebuilding import (
     MODULE,
-    answer,
-    native,
-    only_step,
     SOURCES,
+    answer,
     builds,
     is_framed,
+    native,
+    only_step,
     own_index,  # noqa: F401
     pip_venv,
     project,

@@ -39,7 +39,8 @@ BUILD_FILES = {
     "autotools": {
         "configure.ac": "AC_INIT([mix], [{version}])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nLT_INIT\n"
         "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
-        "Makefile.am": "lib_LTLIBRARIES = libmix.la\nlibmix_la_SOURCES = mix.c\nlibmix_la_LDFLAGS = -version-number 1:4:2\n",
+        "Makefile.am": "lib_LTLIBRARIES = libmix.la\nlibmix_la_SOURCES = mix.c\n"
+        "libmix_la_LDFLAGS = -version-number 1:4:2\n",
     },
 }
 
@@ -60,7 +61,7 @@ def shared_library(source, path, soname):
 
 
 def bundling():
-    """As auditwheel leaves a wheel. The module's answer is the last number of the version of the library that it runs on."""
+    """As auditwheel leaves a wheel. The module's answer is the last number of its library's version."""
     stock = shared_library(mix_source(), f"stock/{BUNDLED}", BUNDLED)
     calls = "-DANSWER=helper(1) -DBEFORE_SPINNING=helper(100000000)"
     files = {

@@ -142,7 +142,8 @@ def test_pips_install_section_gives_the_place_and_the_settings(monkeypatch):
     publish("small", index="private", with_wheel=False)
     stranger()
     monkeypatch.delenv("PIP_FIND_LINKS")
-    settings = f"[global]\nfind-links = {Path.cwd()}/index\n[install]\nfind-links = {Path.cwd()}/private\nconfig-settings = ANSWER=3\n"
+    settings = f"[global]\nfind-links = {Path.cwd()}/index\n"
+    settings += f"[install]\nfind-links = {Path.cwd()}/private\nconfig-settings = ANSWER=3\n"
     monkeypatch.setenv("PIP_CONFIG_FILE", str(write("pip.conf", settings).absolute()))
     pip_venv("small")
     assert answer() == 3

@@ -11,10 +11,10 @@ from harness import conda_python, run, write
 from rebuilding import (
     MODULE,
     answer,
-    native,
-    only_step,
     builds,
     is_framed,
+    native,
+    only_step,
     own_index,  # noqa: F401
     project,
     publish,

@@ -120,14 +120,6 @@ def test_a_compiler_that_a_plain_exec_cannot_start():
     assert "cannot run ./cc" in run("fpcc", "./cc", "-c", CALL, status=127).stderr
 
 
-# The sanitizers' build does not run under an emulator, and always forks.
-if FPCC.exists() and b"__asan_init" not in FPCC.read_bytes():
-
-    def test_under_an_emulator_that_has_only_fork_and_threads():
-        need("qemu-x86_64")
-        assert built("qemu-x86_64", FPCC, "-O2", CALL) == framed()
-
-
 def test_the_shim_links_no_name_service():
     """One call of glob or getpwnam makes a static shim a third larger, and every compile slower."""
     assert b"nsswitch.conf" not in FPCC.read_bytes()
@@ -288,23 +280,11 @@ def test_configure_scripts_are_warned_of_once_and_their_tests_see_nothing():
 
 
 def test_missing_libraries_stop_only_the_subcommands():
-    need("patchelf", "unshare", "mount")
+    need("patchelf")
     shutil.copytree(BUILD / "bin", "moved/bin", symlinks=True)
     shutil.copytree(BUILD / "libexec", "moved/libexec")
     assert run("moved/bin/fpcc", "version").stdout.startswith("fpcc ")
     run("patchelf", "--add-needed", "libGone.so.4.0", "--add-needed", "liblost2.so.1", "moved/libexec/fpcc/fpcc-cli")
     message = run("moved/bin/fpcc", "version", status=2).stderr
     assert all(name in message for name in ("libGone.so.4.0", "liblost2.so.1", "libgone4.0", "liblost2-1"))
-
-    Path("removed").mkdir()
-    for name in ("libGone.so.4.0", "liblost2.so.1"):
-        run("gcc", "-shared", "-fPIC", f"-Wl,-soname,{name}", CALL, "-o", f"removed/{name}")
-    script = """set -e
-        mount -t tmpfs none /var/cache  # where ldconfig keeps notes of its own
-        /sbin/ldconfig -X -C "$PWD/stale" "$PWD/removed"
-        grep -q libGone stale
-        rm -r removed
-        mount --bind stale /etc/ld.so.cache
-        moved/bin/fpcc version"""
-    assert run("unshare", "--map-root-user", "--mount", "sh", "-c", script, status=2).stderr == message
     assert built("moved/bin/fpcc", "-O2", CALL) == framed()

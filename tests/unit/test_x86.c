@@ -6,7 +6,7 @@
 
 typedef struct {
     uint8_t bytes[48];
-    size_t compared, lenient, idle;
+    size_t compared, lenient;
     uint64_t random;
 } Trial;
 
@@ -36,61 +36,20 @@ static bool touches_frame_or_calls(const Arch *arch, const Instruction *instruct
     return touches;
 }
 
-static bool is_watched(const Watch *watch, unsigned reg)
-{
-    return reg != NO_REGISTER && watch->registers >> reg & 1;
-}
-
-static bool is_idle(const Arch *arch, const Watch *watch, const Instruction *instruction)
-{
-    const InstructionHead *is = &instruction->is;
-    bool reads_code = is->data_size && is->data - is->address < sizeof(Trial){0}.bytes;
-    bool idle = is->flow == FLOW_NEXT && !is->unlikely && !reads_code && !(is->clobbers & watch->registers);
-    for (const Op *op = instruction->ops; idle && op < instruction->ops + is->op_count; op++) {
-        bool is_local = (op->kind == OP_LOAD || op->kind == OP_STORE) &&
-                        ((op->base == arch->sp && op->value < watch->sp_locals_end) ||
-                         (op->base == arch->fp && op->value < watch->fp_locals_end));
-        idle = !is_watched(watch, op->reg) && (op->kind == OP_CONSTANT ? op->value != arch->thread_exit_call
-                                                                       : is_local || !is_watched(watch, op->base));
-    }
-    return idle;
-}
-
-/* With a stop at every byte but the one that follows the instruction, a run has that instruction or nothing. */
-static bool is_rightly_passed(Trial *trial, const Arch *arch, const Encoded *encoded, const Instruction *instruction)
-{
-    uint8_t stops[16];
-    memset(stops, 1, sizeof stops);
-    stops[instruction->is.length] = 0;
-    Watch watch = {.sp_locals_end = random_byte(trial) - 128, .stops = {stops, sizeof stops}};
-    watch.fp_locals_end = random_byte(trial) - 128;
-    for (int i = 0; i < 3; i++)
-        watch.registers |= 1U << random_byte(trial) % 16;
-    IdleRun run = arch->pass_idle(encoded, &watch);
-    trial->idle += run.count;
-    if (run.count)
-        return run.count == 1 && run.size == instruction->is.length && is_idle(arch, &watch, instruction);
-    /* Nor may it have been held back only by a wrong length. */
-    memset(stops, 0, sizeof stops);
-    return !run.size && !arch->pass_idle(encoded, &watch).count;
-}
-
 static void compare(Trial *trial, const Arch *arch)
 {
     Encoded encoded = {{trial->bytes, sizeof trial->bytes}, 0, &(uint8_t){0}};
     Instruction common = {.is.address = 0x1000}, any = common;
     arch->decode(&encoded, &common);
     bool is_skimmed = arch->hints->skim(encoded.bytes, true);
-    x86_decode_any(arch, &encoded, &any);
+    x86_decode_any(arch->word_size == 8, &encoded, &any);
     if (any.is.flow == FLOW_INVALID) {
         trial->lenient += common.is.flow != FLOW_INVALID || is_skimmed;
-        if (common.is.flow == FLOW_INVALID && arch->pass_idle)
-            assert_int_equal(arch->pass_idle(&encoded, &(Watch){.stops = {(uint8_t[16]){0}, 16}}).count, 0);
         return;
     }
     trial->compared += is_skimmed;
     size_t skimmed = arch->hints->skim(span_slice(encoded.bytes, 0, any.is.length), true);
-    if (same_effects(&common, &any) && (!arch->pass_idle || is_rightly_passed(trial, arch, &encoded, &any)) &&
+    if (same_effects(&common, &any) &&
         (!is_skimmed || (skimmed == any.is.length && !touches_frame_or_calls(arch, &any))))
         return;
     for (size_t i = 0; i < any.is.length; i++)
@@ -135,7 +94,6 @@ TEST(x86_64_agrees_with_zydis)
     Trial trial = {0};
     compare_legacy(&trial, &ARCH_X86_64, (const char *[]){"", "\x40", "\x41", "\x46", "\x48", "\x4b", "\x4c", NULL});
     assert_true(trial.compared > 500000);
-    assert_true(trial.idle > 300000);
 }
 
 TEST(i386_agrees_with_zydis)
@@ -170,32 +128,6 @@ TEST(a_one_byte_opcode_is_never_taken_for_valid_when_it_is_not)
             compare(&trial, &ARCH_X86_64);
     }
     assert_int_equal(trial.lenient, 0);
-}
-
-TEST(an_idle_run_ends_at_what_a_trace_needs_to_see)
-{
-    enum { BEFORE = 100, RUN = 7 };
-    static const struct {
-        uint8_t bytes[10];
-        size_t length; /* 0 unless it is idle */
-    } endings[] = {
-        {{0xb8, 60}, 0}, /* mov $60, %eax, which ends a thread */
-        {{0xb8, 61}, 5},
-        {{0x48, 0xc7, 0xc0, 60}, 0},               /* the same into %rax */
-        {{0x8b, 0x05, 0x8f, 0xff, 0xff, 0xff}, 0}, /* a load of the section's first byte */
-        {{0x8b, 0x05, 0x8e, 0xff, 0xff, 0xff}, 6},
-        {{0x48, 0x89, 0x44, 0x24, 16}, 0}, /* mov %rax, 16(%rsp) */
-        {{0x48, 0x89, 0x44, 0x24, 8}, 5},
-    };
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        uint8_t code[64] = {0x48, 0x01, 0xd8, 0xf2, 0x0f, 0x58, 0xc1}, stops[sizeof code] = {0};
-        memcpy(code + RUN, endings[i].bytes, sizeof endings[i].bytes);
-        code[RUN + (endings[i].length ? endings[i].length : 10)] = 0xc3;
-        Watch watch = {1U << ARCH_X86_64.sp, 16, INT64_MIN, {stops, sizeof stops}};
-        IdleRun run = ARCH_X86_64.pass_idle(&(Encoded){{code, sizeof code}, BEFORE, NULL}, &watch);
-        assert_int_equal(run.size, RUN + endings[i].length);
-        assert_int_equal(run.count, endings[i].length ? 3 : 2);
-    }
 }
 
 /* Where a skim must end, found one instruction at a time. */
@@ -242,7 +174,6 @@ int main(void)
         cmocka_unit_test(i386_agrees_with_zydis),
         cmocka_unit_test(vector_instructions_agree_with_zydis),
         cmocka_unit_test(a_one_byte_opcode_is_never_taken_for_valid_when_it_is_not),
-        cmocka_unit_test(an_idle_run_ends_at_what_a_trace_needs_to_see),
         cmocka_unit_test(a_long_skim_ends_where_single_steps_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,8 @@
 #include "base/child.h"
 
-#include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,15 +22,6 @@
 
 /* Another thread may take a SIGCHLD, so no wait for one is endless. */
 #define LONGEST_WAIT_MILLISECONDS 1000
-
-#define KEEPER_STACK_BYTES ((size_t)64 << 10)
-
-/* The sanitizers cannot follow a second process in their memory. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define CAN_SHARE_MEMORY false
-#else
-#define CAN_SHARE_MEMORY true
-#endif
 
 static sigset_t supervised_signals(bool own_group)
 {
@@ -100,7 +89,7 @@ static _Noreturn void become_program(const ChildSpec *spec, const sigset_t *mask
 }
 
 /* A killed driver leaves cc1 running. Orphans come to the keeper; a server that left the process group is spared. */
-__attribute__((noinline)) static void end_orphans(void)
+static void end_orphans(void)
 {
     for (bool found = true; found;) {
         found = false;
@@ -129,32 +118,8 @@ static pid_t start_below_keeper(const ChildSpec *spec, const sigset_t *mask, int
     return program;
 }
 
-/* Here the heap and the descriptors are fpcc's own. All that goes beyond a plain exec happens in a copy. */
-static pid_t start_below_shared_keeper(const ChildSpec *spec, const sigset_t *mask, int channel)
-{
-    volatile bool failed = false;
-    pid_t program = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-    if (program == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL); // NOLINT(clang-analyzer-unix.Vfork)
-        sigprocmask(SIG_SETMASK, mask, NULL);
-        if (strchr(spec->argv[0], '/') && redirect_streams(spec))
-            execv(spec->argv[0], spec->argv);
-        failed = true;
-        _exit(127);
-    }
-    if (failed)
-        reap(program);
-    if (failed && (program = fork()) == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (!redirect_streams(spec))
-            give_up(channel);
-        become_program(spec, mask, channel);
-    }
-    return program;
-}
-
-/* Stands between fpcc and the program, and returns the program's status. It may share our memory, so it has no heap. */
-static int keep(const ChildSpec *spec, const sigset_t *mask, int channel, pid_t parent, bool shared)
+/* Stands between fpcc and the program, and returns the program's status. */
+static int keep(const ChildSpec *spec, const sigset_t *mask, int channel, pid_t parent)
 {
     sigset_t signals = supervised_signals(false);
     sigaddset(&signals, SIGNAL_ORPHANED);
@@ -163,7 +128,7 @@ static int keep(const ChildSpec *spec, const sigset_t *mask, int channel, pid_t 
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (getppid() != parent)
         _exit(1);
-    pid_t program = (shared ? start_below_shared_keeper : start_below_keeper)(spec, mask, channel);
+    pid_t program = start_below_keeper(spec, mask, channel);
     if (program < 0)
         give_up(channel);
     if (channel >= 0)
@@ -200,7 +165,7 @@ static _Noreturn void become_child(const ChildSpec *spec, const sigset_t *mask, 
     if (spec->environment)
         environ = (char **)spec->environment;
     if (spec->kept)
-        process_exit_like(keep(spec, mask, channel, parent, false));
+        process_exit_like(keep(spec, mask, channel, parent));
     become_program(spec, mask, channel);
 }
 
@@ -366,47 +331,8 @@ int child_finish(Child *child)
     return failure;
 }
 
-typedef struct {
-    const ChildSpec *spec;
-    const sigset_t *mask;
-    pid_t parent;
-    int status;
-} SharedKeeper;
-
-/* Dying of the program's signal could take us along, as kernels before 5.16 dump a core for all who share a memory. */
-static int run_shared_keeper(void *context)
-{
-    SharedKeeper *keeper = context;
-    keeper->status = keep(keeper->spec, keeper->mask, -1, keeper->parent, true);
-    return 0;
-}
-
-/* Spares the shim a fork and its page faults. False where there is no such clone, as under qemu-user. */
-static bool run_sharing_memory(Child *child, const ChildSpec *spec, const ChildWatch *watch)
-{
-    /* To run a script, execvp copies the arguments to the stack. */
-    size_t stack_bytes = KEEPER_STACK_BYTES;
-    for (char *const *word = spec->argv; *word; word++)
-        stack_bytes += 2 * sizeof *word;
-    char *stack = alloca(stack_bytes);
-    *child = (Child){.signals = -1, .channel = -1};
-    signal(SIGCHLD, SIG_DFL);
-    SharedKeeper keeper = {spec, &child->old_mask, getpid(), 0};
-    int sharing = CLONE_VM | CLONE_FS | CLONE_FILES;
-    child->pid = catch_signals(child) ? clone(run_shared_keeper, stack + stack_bytes, sharing | SIGCHLD, &keeper) : -1;
-    if (child->pid > 0)
-        child_wait(child, watch);
-    child_finish(child);
-    if (child->status == 0)
-        child->status = keeper.status;
-    return child->pid > 0;
-}
-
 bool child_run(Child *child, const ChildSpec *spec, const ChildWatch *watch, Error *error)
 {
-    bool is_plain = !spec->environment && !spec->directory && !spec->own_group && !spec->held && !spec->helper;
-    if (CAN_SHARE_MEMORY && spec->kept && spec->exec && is_plain && run_sharing_memory(child, spec, watch))
-        return true;
     if (!child_start(child, spec, error))
         return false;
     child_wait(child, watch);

@@ -27,8 +27,7 @@ typedef struct {
     bool kept;      /* if it is signalled, or fpcc is killed outright, nothing that it started is left running */
     bool held;      /* it does not exec before child_release */
     bool helper;    /* fpcc does not stand in for it, so any thread may run one at any time */
-    /* Used in place of execvp; with `kept`, only if a plain exec fails. It reports a failure itself, and never returns.
-     */
+    /* Used in place of execvp. It reports a failure itself, and never returns. */
     void (*exec)(char *const *argv);
 } ChildSpec;
 

@@ -62,10 +62,23 @@ void escape_xml(StrBuf *out, const char *text)
     }
 }
 
+static size_t plain_length_in_json(const char *text)
+{
+    const char *at = text;
+    while (*at >= ' ' && *at < 0x7f && *at != '"' && *at != '\\')
+        at++;
+    return (size_t)(at - text);
+}
+
 void escape_json(StrBuf *out, const char *text)
 {
     strbuf_add_char(out, '"');
     while (*text) {
+        size_t plain = plain_length_in_json(text);
+        strbuf_add_bytes(out, text, plain);
+        text += plain;
+        if (!*text)
+            break;
         size_t length = utf8_length(text);
         if (!length) {
             strbuf_add(out, "\\ufffd");

@@ -1,12 +1,15 @@
 /* The lists are written an element at a time: a tree of a million functions would not fit the memory of a scan. */
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/escape.h"
 #include "binary/demangle.h"
+#include "check/pool.h"
 #include "report/check.h"
 #include "report/findings.h"
 #include "report/json.h"
+
+#define FUNCTIONS_A_SHARE 128
+#define SHARES_AT_ONCE 128
 
 static const char *const CAUSE_NAMES[CAUSE_COUNT] = {
     [CAUSE_NONE] = "none",
@@ -37,12 +40,32 @@ static json_t *counts_json(const Tally *tally)
     return counts;
 }
 
+static void add_key(StrBuf *out, const char *key)
+{
+    strbuf_add(out, ", \"");
+    strbuf_add(out, key);
+    strbuf_add(out, "\": ");
+}
+
 static void add_text(StrBuf *out, const char *key, const char *text)
 {
     if (!text)
         return;
-    strbuf_printf(out, ", \"%s\": ", key);
+    add_key(out, key);
     escape_json(out, text);
+}
+
+static void add_digits(StrBuf *out, uint64_t number, unsigned base)
+{
+    if (number >= base)
+        add_digits(out, number / base, base);
+    strbuf_add_char(out, "0123456789abcdef"[number % base]);
+}
+
+static void add_number(StrBuf *out, const char *key, uint64_t number)
+{
+    add_key(out, key);
+    add_digits(out, number, 10);
 }
 
 static void add_offence(StrBuf *out, const Finding *finding)
@@ -52,28 +75,45 @@ static void add_offence(StrBuf *out, const Finding *finding)
     add_text(out, "cause", CAUSE_NAMES[finding->function.cause]);
     add_text(out, "library", prebuilt_name(finding->function.library));
     add_text(out, "reason", finding->function.reason);
-    strbuf_printf(out, ", \"offset\": %" PRIu32, finding->function.at);
+    add_number(out, "offset", finding->function.at);
     add_text(out, "source", finding->source);
     if (finding->line)
-        strbuf_printf(out, ", \"line\": %u", finding->line);
+        add_number(out, "line", finding->line);
 }
 
-/* Without Jansson, which took longer over these than the scan did. */
-static void print_function(FILE *out, size_t index, const Finding *finding)
+/* Without Jansson or printf, which took longer over these than the scan did. */
+static void add_function(StrBuf *out, size_t index, const Finding *finding)
 {
     const Function *function = &finding->function;
-    AUTO_STRBUF text = {0};
+    strbuf_add(out, index ? ",\n    {\"name\": " : "\n    {\"name\": ");
     if (function->name)
-        escape_json(&text, function->name);
+        escape_json(out, function->name);
     else
-        strbuf_add(&text, "null");
-    strbuf_printf(&text, ", \"address\": \"0x%" PRIx64 "\", \"size\": %" PRIu64 ", \"verdict\": \"%s\"",
-                  function->address, function->size, verdict_name(function->verdict));
+        strbuf_add(out, "null");
+    strbuf_add(out, ", \"address\": \"0x");
+    add_digits(out, function->address, 16);
+    strbuf_add_char(out, '"');
+    add_number(out, "size", function->size);
+    add_text(out, "verdict", verdict_name(function->verdict));
     AUTO_FREE char *readable = function->name ? demangle(function->name) : NULL;
-    add_text(&text, "demangled", readable);
+    add_text(out, "demangled", readable);
     if (!verdict_passes(function->verdict))
-        add_offence(&text, finding);
-    fprintf(out, "%s\n    {\"name\": %s}", index ? "," : "", text.data);
+        add_offence(out, finding);
+    strbuf_add_char(out, '}');
+}
+
+/* Some of a file's functions, which one thread puts into words. */
+typedef struct {
+    const FileResult *file;
+    size_t first;
+    StrBuf text;
+} FunctionShare;
+
+static void word_share(Pool *pool __attribute__((unused)), void *shares, size_t index)
+{
+    FunctionShare *share = (FunctionShare *)shares + index;
+    for (size_t i = share->first; i < MIN(share->first + FUNCTIONS_A_SHARE, share->file->findings.count); i++)
+        add_function(&share->text, i, &share->file->findings.items[i]);
 }
 
 static json_t *missing_names_json(const FileResult *file)
@@ -84,7 +124,7 @@ static json_t *missing_names_json(const FileResult *file)
                      json_text(remedy->command));
 }
 
-static void print_file(FILE *out, size_t index, const FileResult *file)
+static void print_head_of_file(FILE *out, size_t index, const FileResult *file)
 {
     json_t *head = json_pack("{so so sb so so}", "path", json_text(file->path), "arch", json_text(file->arch), "ok",
                              !file->tally.failing, "counts", counts_json(&file->tally), "package",
@@ -99,9 +139,31 @@ static void print_file(FILE *out, size_t index, const FileResult *file)
                                       (json_int_t)MIN(file->unnamed_limit, INT64_MAX)));
     print_element(out, index, "  {", head, JSON_EMBED);
     fputs(", \"functions\": [", out);
-    for (size_t i = 0; i < file->findings.count; i++)
-        print_function(out, i, &file->findings.items[i]);
-    fputs("]}", out);
+}
+
+static void print_files(FILE *out, const ScanResults *results)
+{
+    FunctionShare shares[SHARES_AT_ONCE] = {0};
+    for (size_t file = 0, first = 0, printed = 0; file < results->files.count;) {
+        size_t count = 0;
+        for (; count < SHARES_AT_ONCE && file < results->files.count; count++) {
+            shares[count].file = results->files.items[file];
+            shares[count].first = first;
+            first = first + FUNCTIONS_A_SHARE < shares[count].file->findings.count ? first + FUNCTIONS_A_SHARE : 0;
+            file += !first;
+        }
+        pool_run(0, 0, count, word_share, shares);
+        for (FunctionShare *share = shares; share < shares + count; share++) {
+            if (!share->first)
+                print_head_of_file(out, printed++, share->file);
+            fwrite(strbuf_text(&share->text), 1, share->text.length, out);
+            strbuf_clear(&share->text);
+            if (share->first + FUNCTIONS_A_SHARE >= share->file->findings.count)
+                fputs("]}", out);
+        }
+    }
+    for (size_t i = 0; i < SHARES_AT_ONCE; i++)
+        strbuf_free(&shares[i].text);
 }
 
 static json_t *cure_json(const Cure *cure)
@@ -143,8 +205,7 @@ void check_print_json(FILE *out, const CheckReport *report)
     for (size_t i = 0; i < results->groups.count; i++)
         print_element(out, i, "  ", package_json(&results->groups.items[i]), 0);
     fputs("],\n \"files\": [", out);
-    for (size_t i = 0; i < results->files.count; i++)
-        print_file(out, i, results->files.items[i]);
+    print_files(out, results);
     fputs("],\n \"stale\": [", out);
     for (size_t i = 0; i < report->stale.count; i++)
         print_element(out, i, "  ", stale_json(&report->stale.items[i]), 0);

@@ -75,7 +75,7 @@ static void print_figures(FILE *out, const RebuildOutcome *outcome)
         print_plain(out, "`perf record -g` gets %.1f%% whole%s. The workload took %.2f times its earlier CPU time.\n",
                     outcome->after_perf, outcome->perf_omits_kernel ? ", time in the kernel left out" : "",
                     outcome->slowdown);
-    if (outcome->depth_needed && !isnan(outcome->after_perf))
+    if (outcome->depth_needed && outcome->after_perf < outcome->after - 1)
         print_styled(
             out, STYLE_WARNING,
             "perf gets %.1f%% whole, as some are too deep for it: sudo sysctl kernel.perf_event_max_stack=%u\n",

@@ -7,7 +7,8 @@ text = (
 )
 style = etree.XSLT(
     etree.XML("""<x:stylesheet version="1.0" xmlns:x="http://www.w3.org/1999/XSL/Transform"><x:template match="/"><dear>
-    <x:for-each select="//item[price > 50]"><x:copy-of select="name"/></x:for-each></dear></x:template></x:stylesheet>""")
+    <x:for-each select="//item[price > 50]"><x:copy-of select="name"/></x:for-each>
+    </dear></x:template></x:stylesheet>""")
 )
 for _ in range(12):
     tree = etree.fromstring(text)

@@ -27,20 +27,6 @@ typedef struct {
     uint8_t *carry; /* what one instruction tells the next; 0 at the start of a block */
 } Encoded;
 
-/*
- * What a trace follows. An instruction is idle if it only leads to the next and reads no data among the code, and if
- * neither its operations nor its clobbers involve one of these registers, or the number of the call that ends a thread.
- */
-typedef struct {
-    uint64_t registers;
-    int64_t sp_locals_end, fp_locals_end; /* a load or store below this offset does not involve its base */
-    ByteSpan stops; /* for each byte of code, not 0 if a run must not lead to it; nor must one lead past the last */
-} Watch;
-
-typedef struct {
-    size_t size, count;
-} IdleRun;
-
 /* What is known around a call instruction. */
 typedef struct {
     const char *name;    /* of the callee, in a relocatable object; otherwise NULL */
@@ -79,9 +65,6 @@ typedef struct Arch {
 
     /* Fills in an instruction whose head is zero but for its address. */
     void (*decode)(const Encoded *encoded, Instruction *instruction);
-
-    /* Optional. Idle instructions that the code starts with, though maybe not all of them. */
-    IdleRun (*pass_idle)(const Encoded *encoded, const Watch *watch);
 
     /* The size of the filler, if any, that these bytes between functions or blocks start with. */
     size_t (*padding)(ByteSpan bytes);

@@ -3,7 +3,6 @@
 
 #include "binary/arch/x86_bytes.h"
 #include "binary/arch/x86_common.h"
-#include "binary/arch/x86_idle.h"
 #include "binary/arch/x86_skim.h"
 
 static const CfiRelocation RELOCATIONS_64[] = {
@@ -23,7 +22,6 @@ const Arch ARCH_X86_64 = {
     .records = &(const RecordLayout){0, 8, false},
     .record_count = 1,
     .decode = x86_64_decode,
-    .pass_idle = x86_64_pass_idle,
     .padding = x86_64_padding,
     .explain_call = x86_64_explain_call,
     .hints = &(const ByteHints){x86_64_skim, x86_64_table_displacement, x86_may_open_function, x86_opens_by_hand,

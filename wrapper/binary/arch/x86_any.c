@@ -3,14 +3,14 @@
 #include <Zydis/Zydis.h>
 
 typedef struct {
-    const Arch *arch;
+    uint8_t word_size, sp, fp;
     ZydisRegister first_register;
     uint8_t dwarf_numbers[16];
     ZydisDecoder decoder;
 } Mode;
 
-static Mode mode_64 = {&ARCH_X86_64, ZYDIS_REGISTER_RAX, {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15}, {0}};
-static Mode mode_32 = {&ARCH_I386, ZYDIS_REGISTER_EAX, {0, 1, 2, 3, 4, 5, 6, 7}, {0}};
+static Mode mode_64 = {8, 7, 6, ZYDIS_REGISTER_RAX, {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15}, {0}};
+static Mode mode_32 = {4, 4, 5, ZYDIS_REGISTER_EAX, {0, 1, 2, 3, 4, 5, 6, 7}, {0}};
 
 __attribute__((constructor)) static void init_modes(void)
 {
@@ -97,18 +97,16 @@ static bool is_unlikely(const ZydisDecodedInstruction *decoded)
 
 static void emit_push(const Mode *mode, unsigned reg, Instruction *out)
 {
-    const Arch *arch = mode->arch;
-    emit(out, OP_STORE, reg, arch->sp, -arch->word_size);
-    emit(out, OP_ADD, arch->sp, arch->sp, -arch->word_size);
+    emit(out, OP_STORE, reg, mode->sp, -mode->word_size);
+    emit(out, OP_ADD, mode->sp, mode->sp, -mode->word_size);
 }
 
 static void emit_pop(const Mode *mode, unsigned reg, Instruction *out)
 {
-    const Arch *arch = mode->arch;
     if (reg != NO_REGISTER)
-        emit(out, OP_LOAD, reg, arch->sp, 0);
-    if (reg != arch->sp)
-        emit(out, OP_ADD, arch->sp, arch->sp, arch->word_size);
+        emit(out, OP_LOAD, reg, mode->sp, 0);
+    if (reg != mode->sp)
+        emit(out, OP_ADD, mode->sp, mode->sp, mode->word_size);
 }
 
 static bool decode_move(const Mode *mode, const ZydisDecodedOperand *to, const ZydisDecodedOperand *from,
@@ -133,7 +131,6 @@ static bool decode_move(const Mode *mode, const ZydisDecodedOperand *to, const Z
 static bool decode_operations(const Mode *mode, ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands,
                               Instruction *out)
 {
-    const Arch *arch = mode->arch;
     const ZydisDecodedOperand *second = &operands[1];
     unsigned first = register_operand(mode, operands);
     switch (mnemonic) {
@@ -155,13 +152,13 @@ static bool decode_operations(const Mode *mode, ZydisMnemonic mnemonic, const Zy
         emit_pop(mode, mnemonic == ZYDIS_MNEMONIC_POP ? first : NO_REGISTER, out);
         return true;
     case ZYDIS_MNEMONIC_ENTER:
-        emit_push(mode, arch->fp, out);
-        emit(out, OP_ADD, arch->fp, arch->sp, 0);
-        emit(out, OP_ADD, arch->sp, arch->sp, -(int64_t)operands->imm.value.u);
+        emit_push(mode, mode->fp, out);
+        emit(out, OP_ADD, mode->fp, mode->sp, 0);
+        emit(out, OP_ADD, mode->sp, mode->sp, -(int64_t)operands->imm.value.u);
         return true;
     case ZYDIS_MNEMONIC_LEAVE:
-        emit(out, OP_ADD, arch->sp, arch->fp, 0);
-        emit_pop(mode, arch->fp, out);
+        emit(out, OP_ADD, mode->sp, mode->fp, 0);
+        emit_pop(mode, mode->fp, out);
         return true;
     case ZYDIS_MNEMONIC_MOV:
         return decode_move(mode, operands, second, out);
@@ -199,9 +196,9 @@ static void decode_effects(const Mode *mode, const ZydisDecodedInstruction *deco
     }
 }
 
-void x86_decode_any(const Arch *arch, const Encoded *encoded, Instruction *out)
+void x86_decode_any(bool is_64_bit, const Encoded *encoded, Instruction *out)
 {
-    const Mode *mode = arch->word_size == 8 ? &mode_64 : &mode_32;
+    const Mode *mode = is_64_bit ? &mode_64 : &mode_32;
     const ZydisDecoder *decoder = &mode->decoder;
     ZydisDecoderContext context;
     ZydisDecodedInstruction decoded;

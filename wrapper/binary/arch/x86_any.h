@@ -4,4 +4,4 @@
 #include "binary/arch/arch.h"
 
 /* As Arch.decode. */
-void x86_decode_any(const Arch *arch, const Encoded *encoded, Instruction *out);
+void x86_decode_any(bool is_64_bit, const Encoded *encoded, Instruction *out);

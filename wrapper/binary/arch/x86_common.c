@@ -161,35 +161,18 @@ __attribute__((noinline)) static bool decode_padded(const Encoded *encoded, bool
            decode(encoded, memcpy(padded, encoded->bytes.data, encoded->bytes.size), is_64_bit, out);
 }
 
-__attribute__((noinline)) static void decode_64(const Encoded *encoded, Instruction *out)
+void x86_64_decode(const Encoded *encoded, Instruction *out)
 {
     if (encoded->bytes.size < BYTES_NEEDED ? !decode_padded(encoded, true, out)
                                            : !decode(encoded, encoded->bytes.data, true, out))
-        x86_decode_any(&ARCH_X86_64, encoded, out);
-}
-
-/* Direct calls and jumps are most of what is not idle, and need no measuring. */
-void x86_64_decode(const Encoded *encoded, Instruction *out)
-{
-    uint64_t word = encoded->bytes.size >= sizeof word ? word_at(encoded->bytes.data) : 0;
-    unsigned escaped = (uint8_t)word == 0x0f;
-    word >>= 8 * escaped;
-    X86Form form = x86_forms[escaped << 8 | (uint8_t)word][0];
-    if (form.kind < X86_BRANCH || !form.immediate) {
-        decode_64(encoded, out);
-        return;
-    }
-    out->is.length = (uint8_t)(escaped + 1 + form.immediate);
-    out->is.conditional = form.kind == X86_BRANCH;
-    emit_direct(out, form.kind == X86_CALL ? FLOW_CALL : FLOW_JUMP,
-                sign_extend(word >> 8, 8U * form.immediate) + out->is.length);
+        x86_decode_any(true, encoded, out);
 }
 
 void i386_decode(const Encoded *encoded, Instruction *out)
 {
     if (encoded->bytes.size < BYTES_NEEDED ? !decode_padded(encoded, false, out)
                                            : !decode(encoded, encoded->bytes.data, false, out))
-        x86_decode_any(&ARCH_I386, encoded, out);
+        x86_decode_any(false, encoded, out);
 }
 
 static int64_t table_displacement(ByteSpan code, bool is_64_bit)

@@ -72,7 +72,6 @@ static void remember(State *state, Value address, Value value)
     if (state->slot_count == COUNT_OF(state->slots))
         forget_slot(state, PINNED_SLOTS);
     state->slots[state->slot_count++] = (Slot){address, value};
-    state->slots_start = MIN(state->slots_start, address.offset);
 }
 
 /* A record may also lead to an outer one of the same function, as Go's do around its block copies. */

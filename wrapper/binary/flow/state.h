@@ -34,8 +34,7 @@ typedef struct {
     uint8_t sp_exact; /* off after a call, which may pop its arguments or never return */
     uint8_t unused;
     uint32_t bases;
-    uint64_t known;      /* a bit for each register that is not VALUE_UNKNOWN */
-    int64_t slots_start; /* no slot has a lower offset */
+    uint64_t known; /* a bit for each register that is not VALUE_UNKNOWN */
 } State;
 
 /* Assignment becomes a string instruction, which takes several times as long as the library does. */
@@ -49,13 +48,6 @@ State state_from_row(const Arch *arch, const Row *row, bool assume_frame);
 bool state_agrees_with_row(const State *state, const Arch *arch, const Row *row);
 
 void state_step(State *state, const Arch *arch, const Instruction *instruction);
-
-/* The offset from a register below which no slot lies. */
-static inline int64_t state_locals_end(const State *state, unsigned reg)
-{
-    Value base = state->registers[reg];
-    return base.kind == VALUE_STACK ? state->slots_start - base.offset : INT64_MIN;
-}
 
 /* For sp that has moved by an unknown amount. */
 void state_lose_sp(State *state, const Arch *arch);

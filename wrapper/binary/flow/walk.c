@@ -251,24 +251,6 @@ static bool closes_probe_loop(const InstructionHead *is, const StackMoves *moves
            is->target > moves->before_last;
 }
 
-/* Returns the address of an instruction of the same block. */
-static uint64_t pass_idle(Walk *walk, uint64_t address, const State *state)
-{
-    const FunctionCode *code = &walk->code;
-    const Arch *arch = code->arch;
-    if (!walk->result.moves_sp && !state_is_entry(state, arch))
-        return address; /* the next operation will note that */
-    size_t offset = (size_t)(address - code->start), size = (size_t)(code->end - code->start);
-    if (offset >= walk->marks.count)
-        walk_extend_marks(walk, offset);
-    Encoded encoded = code_from(code, address, NULL);
-    ByteSpan stops = {walk->marks.items + offset, MIN(size, walk->marks.count) - offset};
-    IdleRun run = arch->pass_idle(
-        &encoded, &(Watch){state->known, state_locals_end(state, arch->sp), state_locals_end(state, arch->fp), stops});
-    walk->result.instructions += run.count;
-    return address + run.size;
-}
-
 static void follow_block(Walk *walk, uint64_t address, const State *first)
 {
     State state;
@@ -278,14 +260,11 @@ static void follow_block(Walk *walk, uint64_t address, const State *first)
     shadow.predicate = 0;
     uint8_t carry = 0;
     bool observes_all = walk->request->observe && !walk->request->observes_only_flow;
-    bool passes_idle = code->arch->pass_idle && !observes_all;
     StackMoves moves = {address - 1, address - 1};
     uint64_t marked = address, special = UINT64_C(1) << code->arch->sp | UINT64_C(1) << code->arch->fp;
     note_link(walk, address, &state, LINK_ABSENT);
     while (address < code->end && walk_mark_at(walk, address) == MARK_NONE) {
         Instruction instruction;
-        if (passes_idle)
-            address = pass_idle(walk, address, &state);
         code_decode(code, address, &carry, &instruction);
         const InstructionHead *is = &instruction.is;
         walk->result.instructions++;

@@ -1,5 +1,6 @@
 """Answers python_probe.c from inside the environment's Python: a line of JSON for each line of questions."""
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import sys

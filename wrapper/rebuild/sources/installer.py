@@ -349,7 +349,8 @@ class Locator:
         if self.troubles:
             raise self.failure(self.troubles[0])
         if has_any:
-            raise Obstacle("unproven-source", f"the index that has a source of {label} does not serve the installed wheel, so it may be another project")  # fmt: skip
+            doubt = f"the index that has a source of {label} does not serve the installed wheel"
+            raise Obstacle("unproven-source", f"{doubt}, so it may be another project")
         raise Obstacle("no-source", f"no source: your indexes offer none for {label}")
 
     def sdist_by_hash(self, filename: str, hashes: set[str]) -> Path:
