@@ -66,7 +66,7 @@ def measure(requirements: list[str], options: list[str]) -> dict[str, Any]:
         "plan": plan,
         "report": report,
         "cpu_seconds": cpu_seconds,
-        "slowdown": measuring.slowdown(stock, ["fpcc", "exec", *rebuilt], PAIRS)[1],
+        "slowdown": measuring.slowdown(stock, ["fpcc", "exec", "--quiet", *rebuilt], PAIRS)[1],
     }
 
 

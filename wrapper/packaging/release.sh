@@ -12,7 +12,7 @@ bundled=(libc6-dev libelf-dev libdw-dev libarchive-dev libjansson-dev nettle-dev
     liblz4-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev libzydis-dev libzycore-dev)
 
 install_build_dependencies
-need_packages g++ dpkg-dev python3-venv xz-utils
+need_packages g++ dpkg-dev python3-venv
 mkdir -p "$work/lib" "$dist"
 cd "$work"
 
@@ -60,5 +60,5 @@ mv plain/*.whl "$dist/"
 mv "$tree/$name.data/data" "plain/$name"
 mv "$tree/$name.data/scripts" "plain/$name/bin"
 for link in fpc++ fpfortran; do ln -sf fpcc "plain/$name/bin/$link"; done
-tar -C plain --owner=0 --group=0 -cJf "$dist/$name-linux-$(uname -m).tar.xz" "$name"
+tar -C plain --owner=0 --group=0 -czf "$dist/$name-linux-$(uname -m).tar.gz" "$name"
 ls -l "$dist"
