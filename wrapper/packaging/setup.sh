@@ -105,7 +105,7 @@ missing_dependencies() {
 
 refuse_musl() {
     ! ldd --version 2>&1 | grep -q '^musl' ||
-        fail "building fpcc takes glibc, and this system has musl. See \"Systems with musl\" in docs/installing.md."
+        fail "building fpcc takes glibc, and this system has musl. Use a release: see docs/installing.md."
 }
 
 install_build_dependencies() {
