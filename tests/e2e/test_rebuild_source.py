@@ -14,6 +14,7 @@ import pytest
 from harness import conda_python, need, run, write
 from rebuilding import (
     MODULE,
+    PYPROJECT,
     answer,
     builds,
     is_framed,
@@ -232,12 +233,30 @@ def test_a_poetry_projects_own_source():
     assert_ours_is_rebuilt(venv)
 
 
+@pytest.mark.parametrize(
+    ("select", "expected"), [('"*-win* cp315-manylinux*"', 6), ('["*linux*", "pp*"]', 6), ('"*musl*"', 8)]
+)
+def test_the_makers_overrides_count_where_they_select_this_python(select, expected):
+    settings = f"""[tool.cibuildwheel]
+config-settings = "ANSWER=8"
+[[tool.cibuildwheel.overrides]]
+select = {select}
+config-settings.ANSWER = "6"
+[[tool.cibuildwheel.overrides]]
+select = "*-macosx*"
+config-settings.ANSWER = "5"
+"""
+    publish("small", extra={"pyproject.toml": PYPROJECT + settings})
+    uv_venv("small")
+    rebuild()
+    assert answer() == expected
+
+
 def test_a_released_wheel_is_built_with_its_makers_settings_and_then_a_recipes():
     releases = (
         '[tool.cibuildwheel]\nconfig-settings = "ANSWER=8"\n[tool.cibuildwheel.linux.config-settings]\nANSWER = "4"\n'
     )
-    pyproject = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
-    publish("small", extra={"pyproject.toml": pyproject + releases})
+    publish("small", extra={"pyproject.toml": PYPROJECT + releases})
     uv_venv("small")
     rebuild()
     assert answer() == 4

@@ -23,38 +23,74 @@ static void walk_file(const char *path, TomlVisitor *visit, void *context)
         toml_walk(strbuf_text(&text), visit, context);
 }
 
-/* One of cibuildwheel's options. That of its linux table replaces the general one. */
+/* One of cibuildwheel's options. That of its linux table replaces the general one, and so do the overrides that apply.
+ */
 typedef struct {
-    const char *name;
-    StrList general, on_linux;
+    const char *name, *build; /* as "cp315-manylinux_x86_64" */
+    StrList general, on_linux, overridden;
+    bool is_selecting, is_selected, appends, has_dropped_earlier;
 } WheelOption;
+
+/* An override starts with its `select`, of one or more patterns. */
+static StrList *list_of_override(WheelOption *option, const char *key, const char *value)
+{
+    bool was_selecting = option->is_selecting;
+    option->is_selecting = text_equal(key, "select");
+    if (option->is_selecting) {
+        AUTO_STRLIST patterns = {0};
+        strlist_add_split(&patterns, value, " ");
+        option->is_selected = (was_selecting && option->is_selected) || strlist_glob_matches(&patterns, option->build);
+        option->appends = false;
+    }
+    if (text_equal(text_after(key, "inherit.") ?: "", option->name))
+        option->appends = !text_equal(value, "none");
+    if (!option->is_selected || !text_starts_with(key, option->name))
+        return NULL;
+    if (!option->appends) {
+        strlist_free(&option->overridden);
+        option->appends = option->has_dropped_earlier = true;
+    }
+    return &option->overridden;
+}
 
 /* It is a table, or one string of KEY=VALUE words. */
 static void take_option(void *context, const char *key, const char *value)
 {
     WheelOption *option = context;
-    const char *inside = text_after(key, "tool.cibuildwheel.") ?: "", *for_linux = text_after(inside, "linux.");
-    const char *rest = text_after(for_linux ?: inside, option->name);
-    StrList *list = for_linux ? &option->on_linux : &option->general;
-    if (rest && !*rest)
+    const char *inside = text_after(key, "tool.cibuildwheel.") ?: "";
+    const char *for_linux = text_after(inside, "linux."), *override = text_after(inside, "overrides.");
+    const char *rest = text_after(override ?: for_linux ?: inside, option->name);
+    StrList *list = override    ? list_of_override(option, override, value)
+                    : for_linux ? &option->on_linux
+                                : &option->general;
+    if (list && rest && !*rest)
         shell_split(value, list);
-    else if (rest && *rest == '.')
+    else if (list && rest && *rest == '.')
         strlist_add_owned(list, xasprintf("%s=%s", rest + 1, value));
 }
 
 /* What has a path or a placeholder in it fits only the makers' own machine. */
-static StrList wheel_option(const char *root, const char *name)
+static void add_usable(StrList *usable, const StrList *assignments)
+{
+    for (size_t i = 0; i < assignments->count; i++)
+        if (strchr(assignments->items[i], '=') && !strpbrk(assignments->items[i], "${/"))
+            strlist_add(usable, assignments->items[i]);
+}
+
+static StrList wheel_option(const Interpreter *python, const char *root, const char *name)
 {
     AUTO_FREE char *path = path_join(root, "pyproject.toml");
-    WheelOption option = {.name = name};
+    AUTO_FREE char *build = xasprintf("cp%d%d%s-manylinux_%s", python->major, python->minor,
+                                      python->free_threaded ? "t" : "", text_after(python->platform, "linux-") ?: "");
+    WheelOption option = {.name = name, .build = build};
     walk_file(path, take_option, &option);
-    const StrList *chosen = option.on_linux.count ? &option.on_linux : &option.general;
     StrList usable = {0};
-    for (size_t i = 0; i < chosen->count; i++)
-        if (strchr(chosen->items[i], '=') && !strpbrk(chosen->items[i], "${/"))
-            strlist_add(&usable, chosen->items[i]);
+    if (!option.has_dropped_earlier)
+        add_usable(&usable, option.on_linux.count ? &option.on_linux : &option.general);
+    add_usable(&usable, &option.overridden);
     strlist_free(&option.general);
     strlist_free(&option.on_linux);
+    strlist_free(&option.overridden);
     return usable;
 }
 
@@ -79,8 +115,8 @@ ReleaseSettings release_settings(const RebuildUnit *unit, const char *root)
     ReleaseSettings release = {0};
     const Config *config = unit->context->config;
     if (!installed_was_built_locally(unit->installed)) {
-        release.settings = wheel_option(root, "config-settings");
-        AUTO_STRLIST environment = wheel_option(root, "environment");
+        release.settings = wheel_option(unit->context->python, root, "config-settings");
+        AUTO_STRLIST environment = wheel_option(unit->context->python, root, "environment");
         for (size_t i = 0; i < environment.count; i++)
             add_flags(&release.variables, environment.items[i]);
     }
