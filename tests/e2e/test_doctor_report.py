@@ -248,11 +248,11 @@ def test_a_file_with_a_copy_in_the_overlay_is_judged_by_the_copy():
 
 
 @pytest.mark.parametrize("version", ["3.13", "3.14t"])
-def test_condas_python_is_left_for_another_of_condas_and_nothing_is_rebuilt_for_it(version):
+def test_condas_python_is_rebuilt_in_its_own_environment(version):
     report = with_a_cutter(conda_python(version)).doctor(1, env=only_on_path("fpcc", "pyenv", "apk"))
     assert report.about("interpreter")[0]["status"] == report["cutter 2.1"]["status"] == "fail"
-    (step,) = report.json["next"]
-    assert step["command"].startswith("conda create ") and "python=3.15" in step["command"]
+    step = report.step(f"--python {conda_python(version).parents[1]} python")
+    assert "python=3.15" in step["warnings"][0] and "fpcc exec" not in json.dumps(step)
     assert "pyenv" not in json.dumps(report.json)
 
 

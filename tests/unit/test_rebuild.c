@@ -92,16 +92,13 @@ TEST(an_interpreter_is_rebuilt_only_into_the_overlay)
     assert_recipe(&python, "fpcc rebuild --yes --system --python /v/bin/python python");
 }
 
-TEST(another_python_is_optimised_and_comes_from_conda_for_its_users)
+TEST(another_python_is_optimised)
 {
     Interpreter python = {.version = "3.13.1+", .free_threaded = true};
     AUTO_STRLIST built = command_for_another_python(&python);
     AUTO_FREE char *words = strlist_join(&built, "|");
     assert_string_equal(words,
                         "env|PYTHON_CONFIGURE_OPTS=--enable-optimizations --with-lto|fpcc|run|pyenv|install|3.13.1t");
-    python.is_conda = true;
-    AUTO_STRLIST fetched = command_for_another_python(&python);
-    assert_string_equal(fetched.items[0], "conda");
 }
 
 TEST(metadata_that_an_installer_would_misread_gives_no_command)
@@ -173,7 +170,7 @@ int main(void)
         cmocka_unit_test(every_obstacle_has_a_word_of_its_own),
         cmocka_unit_test(an_unnamed_static_library_may_be_the_distributions_own),
         cmocka_unit_test(an_interpreter_is_rebuilt_only_into_the_overlay),
-        cmocka_unit_test(another_python_is_optimised_and_comes_from_conda_for_its_users),
+        cmocka_unit_test(another_python_is_optimised),
         cmocka_unit_test(metadata_that_an_installer_would_misread_gives_no_command),
         cmocka_unit_test(direct_urls_become_what_an_installer_takes),
         cmocka_unit_test(a_system_file_has_its_debian_package_and_source),

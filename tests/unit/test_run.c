@@ -66,8 +66,10 @@ TEST(cargo_configs_give_their_wrapper)
         {"[build", NULL},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        AUTO_FREE char *wrapper = cargo_config_wrapper_in(CASES[i][0]);
-        assert_text(wrapper, CASES[i][1]);
+        AUTO_STRLIST arguments = {0};
+        STRLIST_ADD(&arguments, "--config=build.rustc-wrapper='earlier'", "--config", (char *)CASES[i][0]);
+        AUTO_FREE char *wrapper = cargo_config_wrapper("/nonexistent", &arguments);
+        assert_text(wrapper, CASES[i][1] ?: "earlier");
     }
 }
 

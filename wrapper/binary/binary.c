@@ -120,12 +120,6 @@ void binary_find_origins(Binary *binary)
     find_origins(&binary->program);
 }
 
-const Function *binary_function_at(Binary *binary, uint64_t address)
-{
-    Unit *unit = unit_at(&binary->program, address);
-    return unit ? judged(binary, unit) : NULL;
-}
-
 uint64_t binary_sole_symbol(const Binary *binary, const char **name)
 {
     const Image *image = &binary->program.image;

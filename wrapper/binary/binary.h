@@ -50,9 +50,6 @@ const Function *binary_function(Binary *binary, size_t index);
  */
 void binary_find_origins(Binary *binary);
 
-/* The function that holds an address of a linked file, or NULL. */
-const Function *binary_function_at(Binary *binary, uint64_t address);
-
 /* The size of a file's only symbol of code, whatever its bytes are; 0, and no name, unless it has exactly one. */
 uint64_t binary_sole_symbol(const Binary *binary, const char **name);
 

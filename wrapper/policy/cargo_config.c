@@ -31,13 +31,6 @@ static void note_key(void *context, const char *key, const char *value)
         strlist_add(&keys->includes, value);
 }
 
-char *cargo_config_wrapper_in(const char *text)
-{
-    AUTO(keys_free) CargoKeys keys = {0};
-    toml_walk(text, note_key, &keys);
-    return STEAL(keys.wrapper);
-}
-
 /* A bare name is looked up on PATH. */
 static char *program_from(const char *base, const char *wrapper)
 {

@@ -3,9 +3,6 @@
 
 #include "base/strlist.h"
 
-/* Its value in the text of a config.toml, or NULL. */
-char *cargo_config_wrapper_in(const char *text);
-
 /*
  * The wrapper of a cargo that runs in `directory` with these `arguments`, as a program to run; NULL or "" for none.
  * As in cargo, --config beats CARGO_BUILD_RUSTC_WRAPPER, which beats the files; and a file beats those it includes.

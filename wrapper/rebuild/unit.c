@@ -42,3 +42,11 @@ void unit_free(RebuildUnit *unit)
     free(unit->placed);
     free(unit);
 }
+
+StrList offer_of_folder(const char *folder)
+{
+    StrList found = {0};
+    if (path_is_directory(folder))
+        strlist_add(&found, folder);
+    return found;
+}

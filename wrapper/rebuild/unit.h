@@ -77,6 +77,9 @@ RebuildUnit *unit_new(const RebuildContext *context, const SourceKind *kind, voi
 /* An empty directory under its own. NULL, with the step failed, if it cannot be made. */
 char *unit_folder(RebuildUnit *unit, const char *name);
 
+/* For `offers`: this one, if it is there. */
+StrList offer_of_folder(const char *folder);
+
 /* Forgets what `open` has set. */
 void unit_close(RebuildUnit *unit);
 

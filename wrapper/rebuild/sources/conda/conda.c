@@ -179,11 +179,8 @@ static char *wheelhouse_folder(const RebuildUnit *unit)
 
 static StrList offers(RebuildUnit *unit)
 {
-    StrList found = {0};
     AUTO_FREE char *folder = wheelhouse_folder(unit);
-    if (path_is_directory(folder))
-        strlist_add(&found, folder);
-    return found;
+    return offer_of_folder(folder);
 }
 
 static bool hand_over(RebuildUnit *unit, Error *error)

@@ -75,11 +75,8 @@ static char *wheelhouse_folder(const RebuildUnit *unit)
 
 static StrList offers(RebuildUnit *unit)
 {
-    StrList found = {0};
     AUTO_FREE char *folder = wheelhouse_folder(unit);
-    if (path_is_directory(folder))
-        strlist_add(&found, folder);
-    return found;
+    return offer_of_folder(folder);
 }
 
 /* Where no recipe can read the version, the name of the file is the one sign of it: auditwheel keeps that. */
