@@ -88,7 +88,13 @@ def misses(row: dict[str, Any]) -> list[str]:
     estimates = {step["name"]: step["estimate_seconds"] for step in plan["steps"]}
     for step in report["steps"]:
         estimate = estimates.get(step["name"])
-        if estimate and step["compiled"] and not 1 / ESTIMATE_FACTOR <= estimate / step["seconds"] <= ESTIMATE_FACTOR:
+        # One build may make several libraries, and its time counts for the first.
+        if (
+            estimate
+            and step["seconds"] > 1
+            and step["compiled"]
+            and not 1 / ESTIMATE_FACTOR <= estimate / step["seconds"] <= ESTIMATE_FACTOR
+        ):
             found.append(f"{step['name']} took {step['seconds']:.0f} s, estimated {estimate:.0f} s")
     return found
 

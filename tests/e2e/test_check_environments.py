@@ -59,8 +59,9 @@ def test_python_groups_what_it_can_import_by_distribution():
         "fine 3": [f"{site}/fine.so"],
         loose: [loose],
     }
+    rebuild = f"fpcc rebuild --yes --python {shlex.quote(str(python))}"
+    assert set(commands(report)["demo 1.2"]) == {f"{rebuild} demo", f"{rebuild} libb-1a"}
     rebuild = "fpcc rebuild --yes --python {} demo"
-    assert set(commands(report)["demo 1.2"]) == {rebuild.format(shlex.quote(str(python))), None}
 
     # A path into the environment is enough to know the distribution.
     assert commands(brief(site / "demo/sub", status=1)) == {"demo 1.2": [rebuild.format(shlex.quote(f"{python}3.15"))]}

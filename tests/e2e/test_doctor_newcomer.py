@@ -66,14 +66,14 @@ def test_python_315_ends_with_whole_stacks(home):
 
 
 def test_wheels_without_frame_pointers_are_rebuilt_at_their_versions(home):
-    """The doctor sends this user to another Python; for one who stays, only the interpreter is left to fail."""
+    """For a user who keeps this Python as it is, only the interpreter is left to fail."""
     user = Newcomer(home, "3.13")
     versions = user.types("pip freeze")
     user.types(CHECK, status=1)
 
     first = user.types("fpcc doctor", status=1)
     assert named(first) == list(PACKAGES)
-    assert "fpcc rebuild" not in first.split("Run next:")[1]
+    assert "python=3.15" in first.split("Run next:")[1]
     last = user.types("fpcc rebuild --yes; fpcc doctor", status=1)
 
     user.types(CHECK)

@@ -157,3 +157,11 @@ def test_a_mistake_in_a_recipe_has_its_file_and_line(line, message):
     write("fpcc.ini", f"[recipe libmix]\n\n{line}\n")
     said = run("fpcc", "rebuild", "--plan", status=2).stderr
     assert "fpcc.ini:3: " in said and message in said
+
+
+def test_a_library_that_the_projects_own_source_has_needs_no_other():
+    write("fpcc.ini", "[recipe libown]\nmark = own_parse\n")
+    module = {MODULE: native("own.c")}
+    publish("small", stock=module, source=module, extra={"own.c": "int\nown_parse(int a, int b)\n{ return a + b; }\n"})
+    uv_venv("small")
+    assert only_step()["status"] == "installed"

@@ -39,7 +39,19 @@ def replay(tmp_path_factory):
     libraries = run("pkg-config", "--libs", "libelf", "libdw", "jansson", "zlib", "libzstd", "liblzma").stdout.split()
     ours = (BUILD / "libfpcc_tools.a", BUILD / "libfpcc_core.a", "-Wl,--gc-sections")
     flags = ("-fsanitize=address,undefined",) if sanitized else ()
-    run("gcc", *OURS, *flags, SOURCES / "replay_aarch64.c", *ours, *libraries, "-lZydis", "-lstdc++", "-o", output)
+    run(
+        "gcc",
+        *OURS,
+        *flags,
+        SOURCES / "replay_aarch64.c",
+        *ours,
+        *libraries,
+        "-lZydis",
+        "-linih",
+        "-lstdc++",
+        "-o",
+        output,
+    )
     return output
 
 

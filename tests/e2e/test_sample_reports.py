@@ -150,7 +150,10 @@ int main(void) { through(spin); return 0; }
 
 @pytest.mark.parametrize("sign", ["none", "source", "neighbours", "cfi", "bundled", "linked in"])
 def test_no_gain_is_promised_from_code_that_a_rebuild_does_not_compile(sign):
-    """By its instructions alone this assembly looks like a compiler's work, so each case gives one other sign."""
+    """By its instructions alone this assembly looks like a compiler's work, so each case gives one other sign.
+
+    A library that a wheel carries is no such sign: `fpcc rebuild` builds it from its own source.
+    """
     body = "lea -16(%rsp), %rbp; .cfi_def_cfa %rbp, 32" if sign == "cfi" else "xor %ebp, %ebp"
     others = "".join(f"int f{i}(int (*g)(void)) {{ return g() + {i}; }}\n" for i in range(40))
     others += "void yaml_parser_parse(void) {}" if sign == "linked in" else ""
@@ -162,7 +165,8 @@ def test_no_gain_is_promised_from_code_that_a_rebuild_does_not_compile(sign):
     run("gcc", *FRAMES, write("main.c", SPIN_THROUGH), library, "-o", "program")
     result = sample("--dwarf", "./program", status=1)
     assert result.culprit()[0] == "libcall.so"
-    assert any(step["percent_complete"] > 50 for step in result.report["forecast"]) == (sign == "none")
+    is_promised = any(step["percent_complete"] > 50 for step in result.report["forecast"])
+    assert is_promised == (sign in ("none", "bundled", "linked in"))
 
 
 def test_a_vendored_library_without_the_flags_is_worth_a_rebuild():

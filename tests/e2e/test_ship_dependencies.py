@@ -17,7 +17,7 @@ def program(name, body):
 
 def system(manager, uid=0, sudo=None):
     """It has all but CMake and Jansson. `sudo` is None where there is none, else whether it lets this user in."""
-    for name in ("make", "awk", "cc"):
+    for name in ("make", "awk", "cc", "patchelf"):
         program(name, "true")
     for name in BASICS:
         Path("bin", name).symlink_to(shutil.which(name))

@@ -41,6 +41,7 @@ static const char *const BY_KIND[PACKAGE_KIND_COUNT] = {
     [PACKAGE_NONE] = "Rebuild it from clean with frame pointers: put `fpcc run` before its build command.",
     [PACKAGE_SYSTEM] =
         "It belongs to a system package: allow it, or rebuild that package under `fpcc run`. " SYSTEMS_WITH_FRAMES,
+    [PACKAGE_CONDA_FILE] = "It belongs to a conda package. Run `fpcc rebuild` in its environment, or allow it.",
     /* No command: the project of this name on an index may be a stranger's. */
     [PACKAGE_WHEEL] = "Put `fpcc run` before the command that builds this wheel. If it came from an index, install it "
                       "from there and run `fpcc rebuild`.",

@@ -4,10 +4,10 @@
 #include "python/distributions.h"
 #include "rebuild/compare/code.h"
 #include "rebuild/context.h"
-#include "rebuild/placements/swap/journal.h"
 #include "rebuild/step.h"
 
 typedef struct RebuildUnit RebuildUnit;
+struct Journal;
 
 /* Where rebuilt files go. After `place` they are in use, and a kill takes them back; after `commit` only an undo does.
  */
@@ -41,7 +41,7 @@ typedef struct {
     void (*free)(void *source);
 
     /* For a swap: adds a change for each pair, and last one for the installer's record of those files. */
-    MUST_USE bool (*record)(RebuildUnit *unit, Journal *journal, Error *error);
+    MUST_USE bool (*record)(RebuildUnit *unit, struct Journal *journal, Error *error);
 } SourceKind;
 
 typedef enum { UNIT_NEW, UNIT_READY, UNIT_STAGED, UNIT_PLACED, UNIT_DONE, UNIT_STOPPED } UnitStage;

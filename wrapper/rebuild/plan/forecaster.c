@@ -103,8 +103,9 @@ static RebuildLeftover leftover_of_file(const RebuildCandidates *candidates, con
         left.cause = OBSTACLE_NOT_CHOSEN;
         left.remedy = xstrdup(advice_for_obstacle(OBSTACLE_NOT_CHOSEN));
     } else {
-        left.remedy = source.obstacle == OBSTACLE_NOT_INSTALLED ? xstrdup(advice_for_obstacle(source.obstacle))
-                                                                : remedy_text(&remedy);
+        left.remedy = source.obstacle == OBSTACLE_NOT_INSTALLED || source.obstacle == OBSTACLE_CONDA
+                          ? xstrdup(advice_for_obstacle(source.obstacle))
+                          : remedy_text(&remedy);
     }
     return left;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rebuild/installed.h"
+#include "rebuild/placements/swap/journal.h"
 #include "rebuild/unit.h"
 
 /* These return false with the step ended. */

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef VECTOR(FileChange) FileChanges;
 
-typedef struct {
+typedef struct Journal {
     char *site;
     char *folder;
     uint64_t stamp; /* of the rebuild that it was part of */

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "rebuild/placements/swap/journal.h"
 #include "rebuild/unit.h"
 
 typedef struct {

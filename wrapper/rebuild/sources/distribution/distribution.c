@@ -83,7 +83,7 @@ static bool prepare(RebuildUnit *unit)
                                  "its source is not that of what is installed; --accept %s builds it all the same",
                                  step->name);
     AUTO_STRLIST natives = own_native_files(unit, &files);
-    if (!library_set_for_modules(unit, &project->libraries, &files, &natives))
+    if (!library_set_for_modules(unit, &project->libraries, &files, &natives, project->tree.root))
         return false;
     project->release = release_settings(unit, project->tree.root);
     AUTO_ENVIRONMENT environment = build_environment(NULL);

@@ -1,17 +1,21 @@
 /* Which libraries a unit has to build, and where their sources are. */
 #include <ctype.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "package/libraries.h"
 #include "package/recipes.h"
 #include "rebuild/cost.h"
+#include "rebuild/files.h"
 #include "rebuild/sources/debian/fetch.h"
 #include "rebuild/sources/library/set.h"
 
 /* Recipes that name each other go no deeper. */
 #define DEPTH_LIMIT 8
+
+#define SOURCE_FILE_LIMIT ((size_t)16 << 20)
 
 char *library_version(const RebuildContext *context, const char *recipe, const char *path)
 {
@@ -176,17 +180,39 @@ bool library_set_add(RebuildUnit *unit, LibrarySet *set, const InstalledFiles *f
     return add(&(LibrarySearch){unit, set, files}, recipe, path, false, true, 0);
 }
 
-bool library_set_for_modules(RebuildUnit *unit, LibrarySet *set, const InstalledFiles *files, const StrList *natives)
+/* A project that has its own copy of a library may well compile that. */
+static bool source_defines(const char *root, const char *function)
+{
+    AUTO_STRLIST paths = {0};
+    tree_add_files(&paths, root, NULL);
+    for (size_t i = 0; i < paths.count; i++) {
+        AUTO_STRBUF text = {0};
+        if (text_ends_with(paths.items[i], ".c"))
+            file_read(paths.items[i], SOURCE_FILE_LIMIT, &text, NULL);
+        for (const char *at = strbuf_text(&text); (at = strstr(at, function)); at++) {
+            const char *opening = at + strlen(function),
+                       *closing = *opening == '(' ? strpbrk(opening + 1, "();") : NULL;
+            if (closing && *closing == ')' && closing[1 + strspn(closing + 1, " \t\r\n")] == '{')
+                return true;
+        }
+    }
+    return false;
+}
+
+bool library_set_for_modules(RebuildUnit *unit, LibrarySet *set, const InstalledFiles *files, const StrList *natives,
+                             const char *source_root)
 {
     const Config *config = unit->context->config;
     LibrarySearch search = {unit, set, files};
     /* An installer that built the wheel here took such a library from the source, or from this machine. */
     for (size_t i = 0; i < natives->count; i++) {
         AUTO_STRLIST inside = libraries_linked_into(config, natives->items[i]);
-        for (size_t k = 0; k < inside.count; k++)
-            if (!add(&search, inside.items[k], natives->items[i], true, !installed_was_built_locally(unit->installed),
-                     0))
+        for (size_t k = 0; k < inside.count; k++) {
+            const char *mark = recipe_value(config, inside.items[k], RECIPE_MARK);
+            bool is_needed = !installed_was_built_locally(unit->installed) && !source_defines(source_root, mark);
+            if (!add(&search, inside.items[k], natives->items[i], true, is_needed, 0))
                 return false;
+        }
     }
     VECTOR_EACH (file, files) {
         AUTO_FREE char *name = library_name(file->path);

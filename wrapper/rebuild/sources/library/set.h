@@ -19,7 +19,8 @@ typedef VECTOR(LibraryBuild) LibrarySet;
 bool library_set_add(RebuildUnit *unit, LibrarySet *set, const InstalledFiles *files, const char *path);
 
 /* Adds those that are linked into these files, and those that --source or the recipe wants them built against. */
-bool library_set_for_modules(RebuildUnit *unit, LibrarySet *set, const InstalledFiles *files, const StrList *natives);
+bool library_set_for_modules(RebuildUnit *unit, LibrarySet *set, const InstalledFiles *files, const StrList *natives,
+                             const char *source_root);
 
 /* Builds each that the store lacks, and leads `environment` to them all. `last`, unless NULL, gets the last's prefix.
  */
