@@ -79,7 +79,8 @@ def look(kind: str, subject: str, detail: str, is_prepared: bool) -> dict[str, A
 
 
 def answer_into(pipe: int, questions: list[list[str]], is_prepared: bool) -> None:
-    importlib.invalidate_caches()
+    # Not importlib.invalidate_caches, which would import importlib.metadata in every fork.
+    sys.path_importer_cache.clear()
     # What a start-up hook has loaded is the file as it was then.
     tops = {subject.partition(".")[0] for kind, subject, _ in questions if kind == "module"}
     if tops & sys.modules.keys() and len(sys.argv) == 1:
