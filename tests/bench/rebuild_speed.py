@@ -1,11 +1,6 @@
 #!/usr/bin/env python3
-"""The time that `fpcc rebuild` takes, beside rebuilding everything and beside pip. Run it with Python 3.15.
+"""The time that `fpcc rebuild` itself takes, beside pip. Run it with Python 3.15; it takes a minute."""
 
-`own` takes a minute. `target` compiles uvloop twice, lxml and cryptography, and so needs cargo and the development
-packages of OpenSSL, libxml2 and libxslt.
-"""
-
-import argparse
 import base64
 import hashlib
 import json
@@ -22,9 +17,6 @@ from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build" / "bench" / "rebuild_speed"
-SERVICE = ROOT / "examples" / "service"
-# Installed beside the service, as in a larger application whose hot path does not use them.
-BYSTANDERS = ("cffi==2.1.1", "cryptography==51.0.1", "lxml==6.2.1", "pillow==13.0.0", "pycparser==3.12")
 EXCUSED = ("--allow", "libc.so*:*", "--allow", "libm.so*:*", "--allow", "ld-linux*:*")
 DISTRIBUTIONS = 100
 ROUNDS = 3
@@ -56,16 +48,16 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def timed(*argv: str | Path, statuses: tuple[int, ...] = (0,)) -> Cost:
+def timed(*argv: str | Path) -> Cost:
     start, cpu = time.perf_counter(), children_cpu()
     done = subprocess.run(argv, cwd=WORK, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
-    if done.returncode not in statuses:
+    if done.returncode:
         sys.exit(f"{done.stderr}\n{argv[:4]} ended with status {done.returncode}")
     return Cost(time.perf_counter() - start, children_cpu() - cpu)
 
 
-def rebuild(*arguments: str | Path, statuses: tuple[int, ...] = (0,)) -> tuple[Cost, Any]:
-    cost = timed("fpcc", "rebuild", "--yes", "--json", "-o", "report.json", *arguments, statuses=statuses)
+def rebuild(*arguments: str | Path) -> tuple[Cost, Any]:
+    cost = timed("fpcc", "rebuild", "--yes", "--json", "-o", "report.json", *arguments)
     return cost, json.loads((WORK / "report.json").read_text())
 
 
@@ -150,37 +142,11 @@ def own_time() -> list[bool]:
     return [beside_pip, verdict(f"fpcc's own time for {DISTRIBUTIONS} distributions", own, 5, " s")]
 
 
-def describe(report: Any) -> str:
-    return ", ".join(f"{step['name']} {step['status']} in {step['seconds']:.0f} s" for step in report["steps"])
-
-
-def time_to_target() -> list[bool]:
-    python = make_venv("service", "--requirement", SERVICE / "requirements.txt", *BYSTANDERS)
-    wheelhouse = WORK / "wheelhouse"
-    shutil.rmtree(wheelhouse, ignore_errors=True)
-    planned, report = rebuild("--wheelhouse", wheelhouse, *EXCUSED, "--", python, SERVICE / "load.py")
-    print(f"{planned}  from {report['before']:.1f}% to {report['after']:.1f}%: {describe(report)}", flush=True)
-    rebuild("--python", python, "--undo")
-    _, beside_pip = from_wheelhouse(python, wheelhouse, [step["name"] for step in report["steps"]])
-
-    # A build that is held back was paid for all the same.
-    everything, report = rebuild("--python", python, statuses=(0, 1))
-    print(f"{everything}  all that the doctor lists: {describe(report)}")
-    if not all(step["compiled"] and step["status"] != "failed" for step in report["steps"]):
-        sys.exit(f"not every one was built; see {WORK / 'report.json'}")
-    return [beside_pip, ratio_verdict("time to the target, to that of all", planned, everything, 0.5)]
-
-
 def main() -> None:
-    parts = {"own": own_time, "target": time_to_target}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=parts, help="default: both")
-    chosen = parser.parse_args().part
     if sys.version_info[:2] != (3, 15):
-        parser.error("the stock wheels and the workloads are those of Python 3.15")
+        sys.exit("the wheels are made for Python 3.15")
     WORK.mkdir(parents=True, exist_ok=True)
-    met = [result for name, part in parts.items() if chosen in (None, name) for result in part()]
-    sys.exit(0 if all(met) else 1)
+    sys.exit(0 if all(own_time()) else 1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-import yaml
+import yaml  # type: ignore[import-untyped]
 
 document = {f"service{n}": {"ports": list(range(n % 7)), "note": "some words " * 30} for n in range(3000)}
 for _ in range(8):
