@@ -63,6 +63,7 @@ static const char BUNDLED[] =
 static const char BUNDLED_IN_FILE[] = "The wheel bundles this library ready-made, so a build of the wheel does not "
                                       "compile it. Build the library under `fpcc run` first, or allow it.";
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long sentences
 /* What the reason of a step does not say already. */
 static const char *const BY_OBSTACLE[OBSTACLE_COUNT] = {
     [OBSTACLE_UNOWNED] = "Install it again from its source, with `fpcc run` before the command.",
@@ -81,6 +82,7 @@ static const char *const BY_OBSTACLE[OBSTACLE_COUNT] = {
         "It is not needed for the target, or gains too little for its build. Name it to rebuild it.",
     [OBSTACLE_REBUILT] = "It is rebuilt, but its build takes this code ready-made or gets past fpcc. Allow it.",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 const char *advice_for_obstacle(Obstacle obstacle)
 {

@@ -75,12 +75,14 @@ static void compare_instructions(const char *name, const Census *before, const C
 static bool is_wording(const char *text, size_t length)
 {
     size_t lower = 0, run = 0, longest = 0;
+    unsigned char previous = 0;
     for (size_t i = 0; i < length; i++) {
         unsigned char character = (unsigned char)text[i];
         if (!isalnum(character) && !strchr(" -_.,:%'\n", character))
             return false;
         lower += islower(character) != 0;
-        run = islower(character) && (!i || text[i - 1] != text[i]) ? run + 1 : 0;
+        run = islower(character) && character != previous ? run + 1 : 0;
+        previous = character;
         longest = run > longest ? run : longest;
     }
     return length >= SHORTEST_TEXT && longest >= 4 && 2 * lower >= length && strpbrk(text, "aeiou") &&

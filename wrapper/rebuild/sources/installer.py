@@ -71,7 +71,7 @@ def pip_settings() -> dict[str, str]:
 
     configuration = Configuration(isolated=False)
     configuration.load()
-    settings = {}
+    settings: dict[str, str] = {}
     for key, value in configuration.items():  # by file, since pip 25.2
         settings.update(value if isinstance(value, dict) else {key: value})
     return settings
@@ -143,7 +143,7 @@ class Locator:
 
     def build_settings(self) -> str:
         """Part of the key of a kept build."""
-        tables = self.uv_settings() if self.request.get("uv") else [pip_settings()]
+        tables: list[dict[str, Any]] = self.uv_settings() if self.request.get("uv") else [pip_settings()]
         tables += [table.get("pip", {}) for table in tables] + [dict(os.environ)]
         return repr(sorted(f"{k}={v}" for table in tables for k, v in table.items() if BUILD_SETTINGS.search(k)))
 
@@ -224,7 +224,7 @@ class Locator:
     def open_session(self) -> None:
         from pip._internal.commands import create_command
 
-        self.command = create_command("install")
+        self.command: Any = create_command("install")
         self.options = self.command.parse_args(["--no-input"])[0]
         self.session = self.command._build_session(self.options)
         self.session.auth.index_urls = list(self.session.auth.index_urls or [])

@@ -97,8 +97,10 @@ bool source_tree_take(RebuildUnit *unit, const char *path, SourceTree *tree)
     AUTO_FREE char *folder = unit_folder(unit, name);
     AUTO_FREE char *real = realpath(path, NULL);
     Error error;
-    if (!real && !error_from_errno(&error, "%s", path))
+    if (!real) {
+        error_from_errno(&error, "%s", path);
         return rebuild_step_fail(&unit->step, OBSTACLE_NO_SOURCE, "no source: %s", error.message);
+    }
     if (!folder)
         return false;
     tree->label = xstrdup(path_base(real));
