@@ -121,6 +121,18 @@ def test_a_package_is_rebuilt_from_its_recipe_and_undone(builder, channel):
     assert only_step("--undo", "--python", prefix)["cause"] == "changed" and library.read_bytes() == before[1]
 
 
+def test_a_requirement_of_the_first_build_that_is_gone_is_solved_anew(channel):
+    write("recipe/build.sh", SCRIPT)
+    write("recipe/recipe.yaml", head("tiny", source()) + NEEDS)
+    run(BIN / "rattler-build", "build", "-r", "recipe", "-c", channel, "--output-dir", "out")
+    prefix = environment(Path("out").absolute().as_uri())
+    [rendered] = Path("cache").rglob("rendered_recipe.yaml")
+    rendered.write_text(rendered.read_text().replace("nothing-1-0.tar.bz2", "gone-1-0.tar.bz2"))
+    env = {**with_builders(), "RATTLER_CACHE_DIR": Path("empty").absolute()}
+    report = rebuild("--python", prefix, "tiny", env=env)
+    assert report["steps"][0]["status"] == "installed" and "solving for others" in report["text"]
+
+
 def made_by_hand(recipe):
     write("tiny-1/a.c", CALLER_C)
     run("gcc", "-O2", "-shared", "-fPIC", "tiny-1/a.c", "-o", "libtiny.so")

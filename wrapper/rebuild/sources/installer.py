@@ -224,7 +224,8 @@ class Locator:
     def open_session(self) -> None:
         from pip._internal.commands import create_command
 
-        self.command: Any = create_command("install")
+        command: Any = create_command("install")
+        self.command = command
         self.options = self.command.parse_args(["--no-input"])[0]
         self.session = self.command._build_session(self.options)
         self.session.auth.index_urls = list(self.session.auth.index_urls or [])

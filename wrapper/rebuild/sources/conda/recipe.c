@@ -146,8 +146,8 @@ static bool add_condas_words(RebuildUnit *unit, const CondaRecipe *recipe, const
     return true;
 }
 
-bool conda_recipe_build(RebuildUnit *unit, CondaRecipe *recipe, const char *builder, const char *channel,
-                        const char *output)
+static bool attempt(RebuildUnit *unit, CondaRecipe *recipe, const char *builder, const char *channel,
+                    const char *output)
 {
     AUTO_FREE char *work = unit_folder(unit, "build");
     AUTO_ENVIRONMENT environment = build_environment(unit->work);
@@ -159,6 +159,42 @@ bool conda_recipe_build(RebuildUnit *unit, CondaRecipe *recipe, const char *buil
     strlist_add(&argv, output);
     return build_run(unit->context, &(BuildCommand){argv.items, &environment, "the build", .compiles = true},
                      &unit->step);
+}
+
+/* Leaves the versions to the solver, within the recipe's variant. A label's packages, such as betas, are not asked for.
+ */
+static bool unpin(CondaRecipe *recipe, const char *channel)
+{
+    const char *start = strstr(recipe->text.data, "\nfinalized_dependencies:"), *end = start;
+    while (end && (end == start || strchr(" -", end[1])) && end[1])
+        end = strchr(end + 1, '\n');
+    if (!end)
+        return false;
+    AUTO_FREE char *pins = xstrndup(start, (size_t)(end - start));
+    conda_recipe_replace(recipe, pins, "");
+    const json_t *channels = json_object_get(json_object_get(recipe->document, "build_configuration"), "channels");
+    for (size_t i = 0; i < json_array_size(channels); i++) {
+        const char *address = json_string_value(json_array_get(channels, i)) ?: "";
+        AUTO_FREE char *line = xasprintf("  - %s\n", address);
+        if (strstr(address, "/label/") && !text_equal(address, channel))
+            conda_recipe_replace(recipe, line, "");
+    }
+    return true;
+}
+
+bool conda_recipe_build(RebuildUnit *unit, CondaRecipe *recipe, const char *builder, const char *channel,
+                        const char *output)
+{
+    if (attempt(unit, recipe, builder, channel, output))
+        return true;
+    /* A mirror may lack a package of the first build's. The script is written only once all are there. */
+    AUTO_FREE char *script = path_join(unit->work, "build/work/conda_build.sh");
+    if (unit->step.cause != OBSTACLE_BUILD_FAILED || !recipe->is_rattlers || access(script, F_OK) == 0 ||
+        !unpin(recipe, channel) || !rebuild_step_resume(&unit->step))
+        return false;
+    rebuild_say(unit->context, "%s cannot have all the packages of its first build; solving for others",
+                unit->step.name);
+    return attempt(unit, recipe, builder, channel, output);
 }
 
 void conda_recipe_free(CondaRecipe *recipe)
