@@ -230,3 +230,13 @@ def test_names_from_metadata_stay_data():
     write(metadata, "Name: --index-url=x\x1b[2J\nVersion: 1.0\n")
     report = rebuild(status=1)
     assert (report["steps"][0]["status"], builds()) == ("held", []) and "\x1b" not in report["text"]
+
+
+def test_a_module_whose_original_does_not_import_stays_while_the_others_are_swapped():
+    more = {"small/extra/_native{suffix}": native("-DPREPARED")}
+    publish("small", stock=more, source=more)
+    venv = uv_venv("small")
+    before = snapshot(site(venv) / "small/extra")
+    [step] = rebuild()["steps"]
+    assert step["notes"] == ["what does not import stays as installed: small.extra._native"]
+    assert is_framed(site(venv), "small") and snapshot(site(venv) / "small/extra") == before

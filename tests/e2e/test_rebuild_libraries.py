@@ -165,3 +165,22 @@ def test_a_library_that_the_projects_own_source_has_needs_no_other():
     publish("small", stock=module, source=module, extra={"own.c": "int\nown_parse(int a, int b)\n{ return a + b; }\n"})
     uv_venv("small")
     assert only_step()["status"] == "installed"
+
+
+def test_a_bundled_library_whose_file_has_another_number_than_its_soname_is_kept():
+    write("j.c", "int helper(int x) { return x; }")
+    Path("lib").mkdir()
+    run("gcc", "-shared", "j.c", "-Wl,-soname,libj.so.7", "-o", "lib/libj.so.2.5.0")
+    Path("lib/libj.so.7").symlink_to("libj.so.2.5.0")
+    bundled = "libj-0a1b2c3d.so.2.5.4"
+    run("gcc", "-shared", "j.c", f"-Wl,-soname,{bundled}", "-o", bundled)
+    here, linked = Path.cwd(), "-DANSWER=helper(3) -Wl,--no-as-needed"
+    stock = {
+        MODULE: native(f"{linked} {here}/{bundled} -Wl,-rpath,$ORIGIN/../small.libs"),
+        f"small.libs/{bundled}": {"command": f"cc -shared {here}/j.c -Wl,-soname,{bundled}"},
+    }
+    publish("small", stock=stock, source={MODULE: native(f"{linked} {here}/lib/libj.so.7 -Wl,-rpath,{here}/lib")})
+    uv_venv("small")
+    assert only_step("small")["status"] == "installed"
+    Path("lib/libj.so.7").unlink()
+    assert answer() == 3

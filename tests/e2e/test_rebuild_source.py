@@ -264,3 +264,11 @@ def test_a_released_wheel_is_built_with_its_makers_settings_and_then_a_recipes()
     write("fpcc.ini", "[Recipe Small]\r\nVariable = CFLAGS=-O2 -DFEATURE\r\n")
     rebuild()
     run(".venv/bin/python", "-c", "from small import feature")
+
+
+def test_a_source_whose_package_lies_under_another_name_is_known_by_its_files():
+    modules = {f"m{number}.py": f"number = {number}\n" for number in range(4)}
+    installed = {f"small/{name}": {"text": contents} for name, contents in modules.items()}
+    publish("small", with_wheel=False, source=installed, extra={f"lib/{name}": code for name, code in modules.items()})
+    uv_venv("small")
+    assert only_step()["status"] == "installed"

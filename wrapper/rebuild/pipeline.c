@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "base/shell.h"
+#include "base/text.h"
 #include "rebuild/cost.h"
 #include "rebuild/files.h"
 #include "rebuild/interruption.h"
@@ -197,6 +198,35 @@ bool pipeline_restore(RebuildUnit *unit)
     return put_in_use(unit) || pipeline_stop(unit);
 }
 
+static bool has_other_wanted(const FilePairs *pairs, const FilePair *pair)
+{
+    VECTOR_EACH (other, pairs)
+        if (other != pair && other->is_wanted)
+            return true;
+    return false;
+}
+
+/* A module whose original does not import, as for want of an extra, cannot be shown the same. So it is not swapped. */
+static void leave_unprobed(RebuildUnit *unit, const ProbeReplies *before)
+{
+    AUTO_STRLIST left = {0};
+    for (size_t i = 0; i < before->count; i++) {
+        ProbeQuestion *question = &unit->questions.items[i];
+        FilePairs *pairs = &unit->pairs;
+        VECTOR_EACH (pair, pairs) {
+            if (!before->items[i].problem || question->kind != PROBE_MODULE ||
+                !text_equal(pair->name, question->subject) || !has_other_wanted(pairs, pair))
+                continue;
+            strlist_add(&left, pair->name);
+            question->is_moot = true;
+            file_pair_free(pair);
+            *pair = pairs->items[--pairs->count];
+            break;
+        }
+    }
+    differences_add(&unit->step.notes, "what does not import", "stays as installed:", &left);
+}
+
 static bool place_and_probe(RebuildUnit *unit)
 {
     PythonProbe *probe = unit->context->probe;
@@ -205,6 +235,7 @@ static bool place_and_probe(RebuildUnit *unit)
     Error error;
     if (!probe_ask(probe, &unit->questions, &before, &error))
         return rebuild_step_fail_by(&unit->step, &error);
+    leave_unprobed(unit, &before);
     if (!put_in_use(unit))
         return false;
     if (!probe_ask(probe, &unit->questions, &after, &error))

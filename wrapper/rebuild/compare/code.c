@@ -173,12 +173,16 @@ void code_comparison_free(CodeComparison *comparison)
     strlist_free(&comparison->notes);
 }
 
+void file_pair_free(FilePair *pair)
+{
+    free(pair->name);
+    free(pair->original);
+    free(pair->rebuilt);
+}
+
 void file_pairs_free(FilePairs *pairs)
 {
-    VECTOR_EACH (pair, pairs) {
-        free(pair->name);
-        free(pair->original);
-        free(pair->rebuilt);
-    }
+    VECTOR_EACH (pair, pairs)
+        file_pair_free(pair);
     vector_free(pairs);
 }

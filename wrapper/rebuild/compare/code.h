@@ -13,4 +13,5 @@ static inline bool comparison_is_better(const CodeComparison *comparison)
 }
 
 void code_comparison_free(CodeComparison *comparison);
+void file_pair_free(FilePair *pair);
 void file_pairs_free(FilePairs *pairs);

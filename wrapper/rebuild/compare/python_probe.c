@@ -15,7 +15,7 @@ extern const char EMBEDDED_PROBE[];
 
 void probe_questions_add(ProbeQuestions *questions, ProbeKind kind, const char *subject, const char *detail)
 {
-    VECTOR_PUSH(questions, (ProbeQuestion){kind, xstrdup(subject), xstrdup(detail)});
+    VECTOR_PUSH(questions, (ProbeQuestion){kind, xstrdup(subject), .detail = xstrdup(detail)});
 }
 
 /* It talks on its standard input, since start-up hooks and modules may print. */
@@ -116,7 +116,7 @@ bool probe_compare(const ProbeQuestions *questions, const ProbeReplies *before, 
                              question->kind == PROBE_MODULE ? "import" : "load", new->problem);
         if (!old->problem)
             add_lost_names(subject, old, new, differences);
-        else if (question->kind != PROBE_LIBRARY)
+        else if (question->kind != PROBE_LIBRARY && !question->is_moot)
             strlist_add_owned(differences, xasprintf("%s cannot be compared, since asking the original fails: %s",
                                                      subject, old->problem));
     }

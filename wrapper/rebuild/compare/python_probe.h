@@ -15,6 +15,7 @@ typedef struct {
     ProbeKind kind;
     char *subject; /* a module's name, or a path */
     char *detail;
+    bool is_moot; /* its file is not swapped after all */
 } ProbeQuestion;
 
 typedef struct {

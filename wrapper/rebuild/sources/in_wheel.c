@@ -43,13 +43,25 @@ static bool has_interface(const char *bundled, const char *soname)
     return rest && (!*rest || *rest == '.');
 }
 
+/* A soname's number need not be its file's: libopenjp2.so.7 is libopenjp2.so.2.5.0. Then the first of those counts. */
+static char *series_on_this_machine(const char *path, const Dynamic *rebuilt, const char *soname)
+{
+    AUTO_FREE char *found = library_for(path, rebuilt, soname);
+    char *real = found ? realpath(found, NULL) : NULL, *number = real ? strstr(path_base(real), ".so.") : NULL;
+    if (number)
+        *strchrnul(number + strlen(".so."), '.') = '\0';
+    return real;
+}
+
 /* The original's own choice comes first: a wheel may bundle two builds of one library. */
-static const char *bundled_name_for(const char *soname, const Dynamic *original, const InstalledFiles *files)
+static const char *bundled_name_for(const char *soname, const char *series, const Dynamic *original,
+                                    const InstalledFiles *files)
 {
     if (strlist_contains(&original->needed, soname))
         return soname;
     for (size_t i = 0; i < original->needed.count; i++)
-        if (has_interface(original->needed.items[i], soname))
+        if (has_interface(original->needed.items[i], soname) ||
+            (series && has_interface(original->needed.items[i], series)))
             return original->needed.items[i];
     VECTOR_EACH (file, files)
         if (file->is_bundled && has_interface(path_base(file->name), soname))
@@ -108,7 +120,8 @@ static bool relink(RebuildUnit *unit, const InstalledFiles *files, const Install
         return rebuild_step_fail(&unit->step, OBSTACLE_BROKE, "the rebuilt %s is damaged", file->name);
     AUTO_STRLIST needed = {0};
     for (char **name = rebuilt->needed.items; name && *name; name++) {
-        const char *bundled = bundled_name_for(*name, original, files);
+        AUTO_FREE char *series = series_on_this_machine(path, rebuilt, *name);
+        const char *bundled = bundled_name_for(*name, series, original, files);
         strlist_add(&needed, bundled);
         if (!text_equal(bundled, *name) && !patch(unit, path, "--replace-needed", *name, bundled))
             return false;

@@ -108,7 +108,8 @@ static bool build(RebuildUnit *unit, const char *products)
     return rebuild_step_fail(&unit->step, OBSTACLE_BUILD_FAILED, "the build made no package %s", unit->step.name);
 }
 
-static void ask_about(RebuildUnit *unit, const char *path)
+/* Returns its name for people. */
+static char *ask_about(RebuildUnit *unit, const char *path)
 {
     const char *folder = strstr(path, "/lib-dynload/");
     size_t site = folder ? (size_t)(folder - path) + strlen("/lib-dynload") : path_site_length(path);
@@ -118,6 +119,7 @@ static void ask_about(RebuildUnit *unit, const char *path)
         probe_questions_add(&unit->questions, PROBE_MODULE, module, top);
     else if (linked_kind_of(path) == LINKED_LIBRARY)
         probe_questions_add(&unit->questions, PROBE_LIBRARY, path, "");
+    return module ? STEAL(module) : xstrdup(path_base(path));
 }
 
 static bool pair_files(RebuildUnit *unit, const char *unpacked)
@@ -141,10 +143,10 @@ static bool pair_files(RebuildUnit *unit, const char *unpacked)
             strlist_add(&replaced, name);
         if (!conda_relocate(unit, unpacked, json_object_get(paths, "paths"), name, record->prefix))
             return false;
-        ask_about(unit, original);
-        VECTOR_PUSH(&unit->pairs, (FilePair){path_site_length(original) ? PAIR_OF_WHEEL : PAIR_OF_PREFIX,
-                                             xstrdup(path_base(name)), xstrdup(original), STEAL(rebuilt),
-                                             .is_wanted = strlist_contains(&unit->step.files, original)});
+        char *label = ask_about(unit, original);
+        VECTOR_PUSH(&unit->pairs,
+                    (FilePair){path_site_length(original) ? PAIR_OF_WHEEL : PAIR_OF_PREFIX, label, xstrdup(original),
+                               STEAL(rebuilt), .is_wanted = strlist_contains(&unit->step.files, original)});
     }
     differences_add(&unit->step.differences, "", "lacks", &missing);
     differences_add(&unit->step.differences, "would overwrite what you or another package", "have put in the place of",

@@ -49,6 +49,11 @@ static HashMap index_tree(const char *root)
             strlist_add(*slot, paths.items[i]);
             name = strchr(name, '/') ? strchr(name, '/') + 1 : NULL;
         }
+        /* A build may install a folder under another name. Such a file is evidence by its digest, which no name is. */
+        AUTO_FREE char *digest = text_ends_with(whole, ".py") ? digest_of_file(paths.items[i]) : NULL;
+        void **slot = digest ? hashmap_slot(&index, digest, strlen(digest)) : NULL;
+        if (slot && !*slot)
+            *slot = xcalloc(1, sizeof(StrList));
     }
     return index;
 }
@@ -94,7 +99,8 @@ static CommonFiles compare_files(const InstalledFiles *files, const char *root)
         for (size_t i = 0; candidates && !has_equal && i < candidates->count; i++)
             has_equal = is_equal(file, candidates->items[i]);
         common.python_files += is_python;
-        common.python_files_found += is_python && has_equal;
+        common.python_files_found +=
+            is_python && (has_equal || hashmap_get(&index, file->row.hash, strlen(file->row.hash)));
         if (candidates && !has_equal)
             strlist_add(&common.unequal, file->name);
     }
