@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "binary/binary.h"
 #include "binary/census.h"
 #include "rebuild/compare/linking.h"
@@ -100,7 +101,7 @@ static void compare_texts(const char *name, ByteSpan before, ByteSpan after, Str
         if (!is_wording(text, length))
             continue;
         compared++;
-        if (!after.size || !memmem(after.data, after.size, text, length - (text[length - 1] == '\n')))
+        if (!after.size || !memmem(after.data, after.size, text, length - text_ends_with(text, "\n")))
             strlist_add_owned(&lost, xasprintf("\"%.*s\"", (int)strcspn(text, "\n"), text));
     }
     /* Compilers differ in which texts they drop as unreachable, or build from immediates. */
