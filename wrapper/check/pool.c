@@ -74,7 +74,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static unsigned usable_cores(void)
+unsigned pool_usable_cores(void)
 {
     cpu_set_t cores;
     long count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
@@ -104,7 +104,7 @@ void pool_run(unsigned threads, size_t budget, size_t count, PoolWork *work, voi
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    size_t wanted = threads ? threads : usable_cores();
+    size_t wanted = threads ? threads : pool_usable_cores();
 
     /* Where the system refuses more threads, those that did start do all the work. */
     pthread_mutex_lock(&pool.lock);

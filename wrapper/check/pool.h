@@ -7,6 +7,9 @@
 typedef struct Pool Pool;
 typedef void PoolWork(Pool *pool, void *context, size_t index);
 
+/* How many this process may run on; at least one. */
+unsigned pool_usable_cores(void);
+
 /* Calls `work` for each index below `count`, starting them in order. `threads` is 0 for every usable core. */
 void pool_run(unsigned threads, size_t budget, size_t count, PoolWork *work, void *context);
 

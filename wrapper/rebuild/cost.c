@@ -2,11 +2,11 @@
 
 #include <jansson.h>
 #include <math.h>
-#include <sched.h>
 
 #include "base/file.h"
 #include "base/path.h"
 #include "binary/elf/contents.h"
+#include "check/pool.h"
 #include "package/recipes.h"
 #include "rebuild/workspace.h"
 
@@ -43,8 +43,7 @@ double cost_of_files(const Config *config, const char *name, const StrList *file
 
 static double modelled(const RebuildUnit *unit)
 {
-    cpu_set_t usable;
-    double cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+    double cores = pool_usable_cores();
     return SECONDS_TO_START + unit->cpu_seconds / fmax(1, fmin(cores, unit->cpu_seconds / SECONDS_A_CORE));
 }
 

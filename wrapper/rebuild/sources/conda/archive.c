@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "rebuild/sources/conda/record.h"
 #include "rebuild/unpack.h"
 
 char *conda_unpack(RebuildUnit *unit, const char *archive, const char *name)
@@ -44,10 +45,7 @@ static void replace_in_strings(StrBuf *bytes, const char *placeholder, const cha
 
 bool conda_relocate(RebuildUnit *unit, const char *unpacked, const json_t *paths, const char *name, const char *prefix)
 {
-    const char *placeholder = NULL;
-    for (size_t i = 0; !placeholder && i < json_array_size(paths); i++)
-        if (text_equal(json_string_value(json_object_get(json_array_get(paths, i), "_path")) ?: "", name))
-            placeholder = json_string_value(json_object_get(json_array_get(paths, i), "prefix_placeholder"));
+    const char *placeholder = json_string_value(json_object_get(conda_path_row(paths, name), "prefix_placeholder"));
     if (!placeholder)
         return true;
     if (strlen(placeholder) < strlen(prefix))

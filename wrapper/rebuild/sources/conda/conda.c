@@ -141,7 +141,7 @@ static bool pair_files(RebuildUnit *unit, const char *unpacked)
         }
         if (conda_file_was_replaced(record, name))
             strlist_add(&replaced, name);
-        if (!conda_relocate(unit, unpacked, json_object_get(paths, "paths"), name, record->prefix))
+        if (!conda_relocate(unit, unpacked, paths, name, record->prefix))
             return false;
         char *label = ask_about(unit, original);
         VECTOR_PUSH(&unit->pairs,

@@ -61,9 +61,9 @@ StrList conda_native_files(const CondaRecord *record, const Interpreter *python)
     return names;
 }
 
-static json_t *row_of(const json_t *facts, const char *name)
+json_t *conda_path_row(const json_t *paths, const char *name)
 {
-    const json_t *rows = json_object_get(json_object_get(facts, "paths_data"), "paths");
+    const json_t *rows = json_object_get(paths, "paths");
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (text_equal(json_string_value(json_object_get(json_array_get(rows, i), "_path")) ?: "", name))
             return json_array_get(rows, i);
@@ -72,7 +72,7 @@ static json_t *row_of(const json_t *facts, const char *name)
 
 bool conda_file_was_replaced(const CondaRecord *record, const char *name)
 {
-    const json_t *row = row_of(record->facts, name);
+    const json_t *row = conda_path_row(json_object_get(record->facts, "paths_data"), name);
     const char *recorded = json_string_value(json_object_get(row, "sha256_in_prefix"));
     if (!recorded && !json_object_get(row, "prefix_placeholder"))
         recorded = json_string_value(json_object_get(row, "sha256"));
@@ -101,8 +101,9 @@ bool conda_record_swap(const CondaRecord *record, RebuildUnit *unit, Journal *jo
         AUTO_FREE char *digest = digest_in_hex(pair->rebuilt);
         journal_add_change(journal, name, pair->original, pair->rebuilt);
         /* By this `conda doctor` tells an altered file. */
-        json_object_set_new(row_of(facts, pair->original + strlen(record->prefix) + 1), "sha256_in_prefix",
-                            json_string(digest));
+        json_object_set_new(
+            conda_path_row(json_object_get(facts, "paths_data"), pair->original + strlen(record->prefix) + 1),
+            "sha256_in_prefix", json_string(digest));
     }
     AUTO_FREE char *draft = path_join(unit->work, "record.json");
     AUTO_FREE char *name = name_from_site(record, unit->site, record->path);

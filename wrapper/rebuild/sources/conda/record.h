@@ -20,6 +20,9 @@ const char *conda_fact(const CondaRecord *record, const char *key);
 /* Its programs, libraries and modules, relative to the prefix. */
 StrList conda_native_files(const CondaRecord *record, const Interpreter *python);
 
+/* What a package's paths.json, or a record's `paths_data`, says of one of those; or NULL. */
+json_t *conda_path_row(const json_t *paths, const char *name);
+
 /* Whether one of those is no longer what conda, or a swap, has put there. */
 bool conda_file_was_replaced(const CondaRecord *record, const char *name);
 

@@ -1,9 +1,9 @@
 /* Building a library with its own build system, into a prefix in the store. */
-#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "check/pool.h"
 #include "package/recipes.h"
 #include "rebuild/build.h"
 #include "rebuild/build_environment.h"
@@ -72,8 +72,7 @@ static bool make(void *context, const char *products, const char *home)
     const Config *config = unit->context->config;
     AUTO_FREE char *prefix = path_join(home, "prefix");
     AUTO(tree_remove_pointee) char *stage = path_join(products, "stage");
-    cpu_set_t cores;
-    AUTO_FREE char *jobs = xasprintf("%d", sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1);
+    AUTO_FREE char *jobs = xasprintf("%u", pool_usable_cores());
     AUTO_ENVIRONMENT environment = environment_make(environment_list(making->environment), library->tree.root);
     environment_set(&environment, "PREFIX", prefix);
     environment_set(&environment, "DESTDIR", stage);
