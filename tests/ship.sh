@@ -2,27 +2,14 @@
 # Tries what wrapper/packaging/release.sh has made on bare Debian roots. It needs root, and takes a few minutes a suite.
 #   tests/ship.sh [SUITE...]     default: bookworm trixie
 set -euo pipefail
-# shellcheck source=examples/common.sh
-source "$(dirname "$0")/../examples/common.sh"
+# shellcheck source=tests/roots.sh
+source "$(dirname "$0")/roots.sh"
 [ $# -gt 0 ] || set -- bookworm trixie
-need_packages debootstrap
 [ -d "$FPCC_ROOT/build/dist" ] || "$FPCC_ROOT/wrapper/packaging/release.sh"
-# shellcheck disable=SC2016 # apt's variable
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | head -n 1)
-
-inside() { # ROOT SCRIPT: in a mount namespace of its own, so that nothing stays mounted
-    # shellcheck disable=SC2016 # for the inner shell
-    unshare --mount sh -ec 'mount -t proc proc "$0/proc"; mount --rbind /sys "$0/sys"; mount --rbind /dev "$0/dev"
-        exec chroot "$0" env -i HOME=/root PATH=/venv/bin:/usr/bin:/usr/sbin bash -euxc "$1"' "$@"
-}
 
 for suite; do
-    root=$FPCC_ROOT/build/roots/$suite
     heading "$suite"
-    if [ ! -d "$root" ]; then
-        quietly debootstrap --variant=minbase --include=python3-venv "$suite" "$root.new" "$mirror"
-        mv "$root.new" "$root"
-    fi
+    make_root "$suite"
     rm -rf "$root/dist" "$root/venv"
     cp -r "$FPCC_ROOT/build/dist" "$root/dist"
     echo 'import zlib

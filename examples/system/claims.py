@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measuring import claim, heading, perf_percent, rebuild_with_prerequisites, report_of, speed_claim
+from measuring import claim, heading, perf_percent, plan_with_prerequisites, report_of, speed_claim
 
 STOCK = ["/usr/bin/python3", str(Path(__file__).with_name("workload.py"))]
 REBUILT = ["fpcc", "exec", *STOCK]
@@ -19,8 +19,9 @@ ACCEPTED = [f"python3.{sys.version_info.minor}", "expat", "sqlite3", "zlib", "op
 def rebuild() -> None:
     accepted = [f"--accept={name}" for name in ACCEPTED]
     # Above the target, so that chance in one sample does not stop it a package short.
-    steps = rebuild_with_prerequisites("--system", "--min=99.5", *accepted, "--", *STOCK)["steps"]
-    for step in steps:
+    arguments = ["--system", "--min=99.5", *accepted, "--", *STOCK]
+    plan_with_prerequisites(*arguments)
+    for step in report_of("rebuild.json", "rebuild", "--yes", *arguments)["steps"]:
         took = f"built in {step['seconds']:.0f} s" if step["compiled"] else "no build"
         print(f"{step['name']:12} {step['version']:20} {step['status']:10} {took}")
 
@@ -30,7 +31,7 @@ def main() -> int:
     stock = report_of("stock.json", "sample", "--", *STOCK)
     print(f"{stock['percent_complete']:.1f}% of stacks are complete")
 
-    heading("Rebuilding, which takes about an hour of CPU time the first time")
+    heading("Rebuilding, which takes some 20 minutes of CPU time the first time")
     rebuild()
 
     heading("Under fpcc exec")

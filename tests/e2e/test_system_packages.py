@@ -35,6 +35,10 @@ def entries():
     return sorted(Path(os.environ["XDG_DATA_HOME"]).glob("fpcc/overlay/entries/*"))
 
 
+def compile_library(path, word=""):
+    return f'mkdir -p "$1{path.parent}"; gcc $flags -shared -fPIC -DVERSION=\\"{word}\\" tiny.c -o "$1{path}"'
+
+
 def test_a_blamed_library_is_rebuilt_used_and_undone(system):
     system.install(system.tiny())
     system.install(Package("tiny", "tiny-data", "1.0-1", 'mkdir -p "$1"'))
@@ -119,6 +123,25 @@ def test_a_superseded_version_is_held_with_the_upgrade_that_can_be_had(system):
     step = only_step("--accept", "libtiny1", "tiny")
     assert step["differences"] == ["is version 1.0-9, newer than the installed 1.0-2"]
     assert under_exec(app).stdout.startswith("1.0-9\n")
+
+
+def test_a_source_package_that_no_archive_serves_can_be_given(system):
+    system.install(system.tiny())
+    for package in (system.tiny(), system.tiny("1.0-2"), system.tiny(source="other")):
+        system.add_source(Path("saved here").absolute(), package, served=True)
+    assert only_step("tiny", status=1)["cause"] == "no-source"
+    for name, words in (
+        ("tiny_1.0-2.dsc", "is of version 1.0-2"),
+        ("other_1.0-1.dsc", "not a .dsc file of the source package tiny"),
+        ("tiny_1.0-1.tar.gz", "not a .dsc file"),
+        ("", "not a .dsc file"),
+    ):
+        step = only_step("--source", f"tiny=saved here/{name}", "tiny", status=1)
+        assert step["cause"] == "other-source" and words in step["reason"]
+    assert only_step("--source", "tiny=saved here/tiny_1.0-1.dsc", "tiny")["status"] == "installed"
+    run("fpcc", "rebuild", "--undo", "--system")
+    # Its build is not taken for that of the archive's source.
+    assert only_step("tiny", status=1)["cause"] == "no-source"
 
 
 def test_an_older_version_is_called_older(system):
@@ -226,6 +249,62 @@ def test_two_rebuilds_at_once_take_turns(system):
     assert "Waiting" in said and (first.returncode, second.returncode, len(entries())) == (0, 0, 1)
 
 
+def two_packages(system, first, second):
+    """Each runs its shell text before it compiles."""
+    packages = []
+    for name, before in (("one", first), ("two", second)):
+        compile_ = compile_library(system.root / f"{name}.so")
+        system.install(Package(name, name, "1.0-1", compile_))
+        packages.append(Package(name, name, "1.0-1", f"{before}\n{compile_}"))
+    system.publish("stable", *packages)
+
+
+def test_independent_packages_are_built_side_by_side(system):
+    def meets(own, other):
+        return f"touch {system.home}/{own}; timeout 60 sh -c 'until [ -e {system.home}/{other} ]; do sleep 0.1; done'"
+
+    two_packages(system, meets("one", "two"), meets("two", "one"))
+    steps = rebuild("one", "two")["steps"]
+    assert [(step["name"], step["status"], step["compiled"]) for step in steps] == [
+        ("one", "installed", True),
+        ("two", "installed", True),
+    ]
+    assert all(step["seconds"] > 0.1 and step["estimate_seconds"] > 0 for step in steps)
+
+
+def test_a_limit_on_jobs_keeps_builds_apart(system):
+    alone = f"mkdir {system.home}/busy; sleep 1; rmdir {system.home}/busy"
+    two_packages(system, alone, alone)
+    rebuild("one", "two", env={"DEB_BUILD_OPTIONS": "parallel=2"})
+    assert len(entries()) == 2
+
+
+def test_a_build_that_fails_beside_another_is_explained_and_not_run_again(system):
+    runs = system.home / "runs"
+    two_packages(system, f"echo >>{runs}; echo '#include <yaml-absent.h>' | gcc -xc -c -", "")
+    failed, other = rebuild("one", "two", status=1)["steps"]
+    assert (failed["cause"], other["status"], runs.read_text()) == ("build-failed", "installed", "\n")
+    assert "yaml-absent.h" in failed["reason"] and "yaml-absent.h" in Path(failed["log"]).read_text()
+    assert any("yaml-absent.h" in line for line in failed["excerpt"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_build_beside_another_outlives_fpcc(system, number):
+    marks = [system.home / name for name in ("one", "two")]
+    two_packages(system, *(f"echo $$ >{mark}.new; mv {mark}.new {mark}; exec sleep 600" for mark in marks))
+    with subprocess.Popen(["fpcc", "rebuild", "--system", "--yes", "one", "two"], stderr=subprocess.PIPE) as fpcc:
+        while not all(mark.exists() for mark in marks):
+            assert fpcc.poll() is None
+            time.sleep(0.05)
+        fpcc.send_signal(number)
+        fpcc.communicate()
+    deadline = time.monotonic() + 30
+    while any(Path("/proc", mark.read_text().strip()).exists() for mark in marks):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert fpcc.returncode and not entries()
+
+
 def test_a_diverted_file_is_the_diverting_packages(system):
     system.install(system.tiny())
     divert = ("--package", "libvendor1", "--rename", "--divert", f"{system.library}.distrib", "--add", system.library)
@@ -289,20 +368,54 @@ def test_no_debian_library_stands_in_for_anothers(system, place, why):
     assert why in done.stderr and not entries()
 
 
+# In the shape of Debian's, which trains twice. The flags come last in each compile, as there.
 PYTHON_RULES = """#!/usr/bin/make -f
+PVER = python3.99
+with_pgo = yes
+with_lto = yes
+LTO_CFLAGS = -g -O2 -flto -ffat-lto-objects
+NJOBS = -j 2
 clean:
 binary-arch:
 \tfalse
-stamps/stamp-build-static:
+stamps/stamp-patch:
+\t! grep _testembed Makefile.pre.in
+stamps/stamp-build-static: stamps/stamp-patch
 \ttest -z '$(filter nopgo nolto noopt,$(DEB_BUILD_OPTIONS))'
 \tmkdir -p build-static/build/lib.linux
-\t: A test of the training fails, as one does whenever SIGINT is ignored.
-\techo 'import sys; print(*sys.argv, file=open("trained", "w")); sys.exit(2)' >build-static/test.py
-\tcd build-static && python3 $(PROFILE_TASK) </dev/null && grep -e --pgo trained
+\tcp test.py build-static
+\tcd build-static && for pass in 1 2; do python3 $(PROFILE_TASK) </dev/null || true; done
+\ttest "$$(grep -c -e '--pgo.* -j 2' build-static/trainings)" = 1
 \tgcc -O2 -no-pie host.c -o build-static/python
-\tgcc -O2 -shared -fPIC -DVERSION='""' tiny.c -o build-static/_tiny.so
+\tgcc -shared -fPIC -DVERSION='""' tiny.c -o build-static/_tiny.so $(LTO_CFLAGS)
 \tln -s ../../_tiny.so build-static/build/lib.linux/
+stamps/stamp-build-shared: stamps/stamp-patch
+\tmkdir build-shared
+\tgcc -shared -fPIC -DVERSION='""' tiny.c -o build-shared/libpython3.99.so.1.0 $(LTO_CFLAGS)
 """
+
+
+def debians_python(system, training_status=2):
+    """Status 2 is a test that fails, as one does whenever SIGINT is ignored."""
+    files = {
+        "test.py": f'import sys; print(*sys.argv, file=open("trainings", "a")); sys.exit({training_status})\n',
+        "Makefile.pre.in": "build_all: python \\\n\t\tgdbhooks Programs/_testembed python-config\n",
+    }
+    compile_ = interpreter_in(system.root)
+    python = Package("python3.99", "python3.99-minimal", "3.99.0-1", compile_, rules=PYTHON_RULES, files=files)
+    system.install(python)
+    system.publish("stable", python)
+
+
+def with_library(system, binary, name):
+    """Installs another binary package of that Python."""
+    library = system.root / "lib" / name
+    system.install(Package("python3.99", binary, "3.99.0-1", compile_library(library)))
+    return library
+
+
+def copies(name):
+    return [path for entry in entries() for path in entry.rglob(name)]
 
 
 def interpreter_in(prefix):
@@ -329,12 +442,62 @@ def assert_runs_rebuilt(prefix):
 
 
 def test_debians_python_is_built_once_and_swapped_in_children(system):
-    python = Package("python3.99", "python3.99-minimal", "3.99.0-1", interpreter_in(system.root), rules=PYTHON_RULES)
-    system.install(python)
-    system.publish("stable", python)
+    debians_python(system)
+    with_library(system, "libpython3.99", "libpython3.99.so.1.0")
     step = only_step(system.root / "lib/python3.99/lib-dynload/_tiny.so")
     assert (step["name"], step["kind"], step["status"]) == ("python3.99", "interpreter", "installed")
     assert_runs_rebuilt(system.root)
+    assert not copies("libpython*")
+    sections = run("readelf", "--sections", "--wide", *copies("_tiny.so")).stdout
+    assert ".symtab" in sections and ".eh_frame" in sections and ".debug_info" not in sections
+
+
+def test_libpython_is_built_when_it_is_asked_for(system):
+    debians_python(system)
+    assert only_step(with_library(system, "libpython3.99", "libpython3.99.so.1.0"))["status"] == "installed"
+    (copy,) = copies("libpython3.99.so.1.0")
+    check(copy)
+    assert_runs_rebuilt(system.root)
+
+
+def test_a_python_whose_training_did_not_run_is_not_used(system):
+    debians_python(system, training_status=4)
+    assert only_step(system.root / "bin/python3.99", status=1)["cause"] == "build-failed" and not entries()
+
+
+def test_the_builds_of_python_that_are_not_made_are_refused_at_the_plan(system):
+    debians_python(system)
+    debug = with_library(system, "libpython3.99-dbg", "libpython3.99d.so.1.0")
+    for arguments, word in (
+        (["--wheelhouse", "debs", system.root / "bin/python3.99"], "--wheelhouse"),
+        ([debug], "-dbg"),
+    ):
+        step = only_step("--plan", *arguments)
+        assert step["cause"] == "unsupported" and word in step["reason"]
+
+
+SQLITE_RULES = f"""{RULES}\t: rm $(DESTDIR)/libsqlite3.la
+configure-stamp:
+\ttest '$(confflags)' = --disable-static
+"""
+SQLITE_MAKEFILE = """libsqlite3.la:
+\tmkdir .libs
+\tgcc -O2 -shared -fPIC -DVERSION='"alone"' tiny.c -o .libs/libsqlite3.so.0.8.6
+"""
+
+
+@pytest.mark.parametrize("way", ["alone", "for a wheelhouse", "by other rules"])
+def test_a_shortcut_is_taken_only_where_it_gives_all_that_is_wanted(system, way):
+    library = system.root / "lib/libsqlite3.so.0.8.6"
+    compile_ = compile_library(library, "whole")
+    rules = RULES if way == "by other rules" else SQLITE_RULES
+    sqlite = Package("sqlite3", "libsqlite3-0", "3.0-1", compile_, rules=rules, files={"Makefile": SQLITE_MAKEFILE})
+    system.install(sqlite)
+    system.publish("stable", sqlite)
+    only_step(*(["--wheelhouse", "debs"] if way == "for a wheelhouse" else []), library)
+    (copy,) = copies(library.name)
+    assert (b"alone" in copy.read_bytes()) == (way == "alone")
+    assert len(list(Path().glob("debs/*.deb"))) == (way == "for a wheelhouse")
 
 
 # What pyenv's does with these variables, once it has fetched and patched the source.

@@ -63,6 +63,7 @@ const char *obstacle_name(Obstacle obstacle)
         [OBSTACLE_UNPROVEN_SOURCE] = "unproven-source",
         [OBSTACLE_OTHER_SOURCE] = "other-source",
         [OBSTACLE_VERSION_GONE] = "version-gone",
+        [OBSTACLE_UNSUPPORTED] = "unsupported",
         [OBSTACLE_PREREQUISITES] = "prerequisites",
         [OBSTACLE_NO_SPACE] = "no-space",
         [OBSTACLE_NOT_CHOSEN] = "not-chosen",

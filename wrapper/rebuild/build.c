@@ -67,7 +67,7 @@ static void on_compiles(void *context, size_t compiles)
     RunningBuild *running = context;
     const RebuildListener *listener = &running->context->listener;
     if (!running->has_named_log && seconds_since(running->start) > SECONDS_BEFORE_NAMING_LOG) {
-        rebuild_say(running->context, "Its output goes to %s", running->step->log);
+        rebuild_say(running->context, "The output for %s goes to %s", running->step->name, running->step->log);
         running->has_named_log = true;
     }
     double seconds = seconds_since(running->start);

@@ -68,7 +68,8 @@ static bool prepare_source(RebuildUnit *unit)
     }
     if (kept)
         lack_free(&unit->step.lack);
-    unit->step.estimate = kept ? 0 : cost_estimate(unit);
+    if (!unit->step.compiled)
+        unit->step.estimate = kept ? 0 : cost_estimate(unit);
     return kept || has_room(unit);
 }
 
@@ -134,24 +135,30 @@ static bool build_unit(void *context, const char *products, const char *home __a
 {
     RebuildUnit *unit = context;
     rebuild_say(unit->context, "Building %s %s", unit->step.name, unit->built_version ?: unit->step.version);
-    double before = unit->step.seconds;
-    if (!unit->kind->build(unit, products))
-        return false;
-    cost_record(unit, unit->step.seconds - before);
-    return true;
+    return unit->kind->build(unit, products);
+}
+
+char *pipeline_build(RebuildUnit *unit)
+{
+    AUTO_STRBUF inputs = {0};
+    unit->kind->describe(unit, &inputs);
+    return store_obtain(unit, &inputs, build_unit, unit);
 }
 
 static bool stage_from_source(RebuildUnit *unit)
 {
     RebuildStep *step = &unit->step;
-    AUTO_STRBUF inputs = {0};
     if (!prepare_source(unit))
         return false;
     AUTO_FREE char *lacking = strlist_join(&step->lack.things, ", ");
     if (*lacking)
         return rebuild_step_fail(step, OBSTACLE_PREREQUISITES, "its build needs %s", lacking);
-    unit->kind->describe(unit, &inputs);
-    AUTO_FREE char *products = store_obtain(unit, &inputs, build_unit, unit);
+    /* The time of a build that shared the cores with another says little of the next. */
+    bool was_built_ahead = step->compiled;
+    double before = step->seconds;
+    AUTO_FREE char *products = pipeline_build(unit);
+    if (products && step->compiled && !was_built_ahead)
+        cost_record(unit, step->seconds - before);
     if (!products || examine(unit, products))
         return products != NULL;
     if (step->compiled || step->cause != OBSTACLE_BROKE)

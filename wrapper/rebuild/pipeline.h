@@ -15,6 +15,9 @@ bool pipeline_stage(RebuildUnit *unit);
 bool pipeline_place(RebuildUnit *unit);
 bool pipeline_commit(RebuildUnit *unit);
 
+/* The part of staging that compiles, for a prepared unit. Gives its products in the store; NULL if the step failed. */
+char *pipeline_build(RebuildUnit *unit);
+
 /* For a placed unit, to run the original once more: takes it out of use, and puts it back. The last placed goes first.
  */
 bool pipeline_withdraw(RebuildUnit *unit);

@@ -11,6 +11,7 @@
 #include "rebuild/plan/prerequisites.h"
 #include "rebuild/proof/proof.h"
 #include "rebuild/restarts.h"
+#include "rebuild/side_by_side.h"
 #include "rebuild/workspace.h"
 
 typedef struct {
@@ -92,17 +93,28 @@ static bool place(Rebuilding *rebuilding, RebuildUnit *unit)
  * It stops at a step that is not installed, since that changes what the others gain. Where the workload is to prove
  * them, all are built first, so that nothing unproved is in use during a long build.
  */
-static void follow(Rebuilding *rebuilding, const RebuildPlan *plan)
+static void stage_and_place(Rebuilding *rebuilding, const RebuildUnits *units)
 {
-    VECTOR_EACH (choice, &plan->choices) {
-        RebuildUnit *unit = chosen(rebuilding, choice)->unit;
-        add_once(&rebuilding->reported, unit);
-        if (!pipeline_stage(unit) || (!can_run_again(rebuilding) && !place(rebuilding, unit)))
+    VECTOR_EACH (unit, units) {
+        add_once(&rebuilding->reported, *unit);
+        if (!pipeline_stage(*unit) || (!can_run_again(rebuilding) && !place(rebuilding, *unit)))
             return;
     }
-    VECTOR_EACH (choice, &plan->choices)
-        if (can_run_again(rebuilding) && !place(rebuilding, chosen(rebuilding, choice)->unit))
+    VECTOR_EACH (unit, units)
+        if (can_run_again(rebuilding) && !place(rebuilding, *unit))
             return;
+}
+
+static void follow(Rebuilding *rebuilding, const RebuildPlan *plan)
+{
+    AUTO(vector_free) RebuildUnits units = {0};
+    VECTOR_EACH (choice, &plan->choices)
+        VECTOR_PUSH(&units, chosen(rebuilding, choice)->unit);
+    side_by_side_build(&units);
+    stage_and_place(rebuilding, &units);
+    VECTOR_EACH (unit, &units)
+        if ((*unit)->stage == UNIT_STOPPED)
+            add_once(&rebuilding->reported, *unit);
 }
 
 static void take_sample(Rebuilding *rebuilding)

@@ -1,5 +1,6 @@
 /* A file of Debian's, built again from its source package. */
 #include "base/directory.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/shell.h"
@@ -7,13 +8,17 @@
 #include "package/paths.h"
 #include "rebuild/build.h"
 #include "rebuild/cost.h"
+#include "rebuild/digest.h"
 #include "rebuild/files.h"
 #include "rebuild/placements/placements.h"
 #include "rebuild/sources/debian/fetch.h"
 #include "rebuild/sources/debian/rules.h"
+#include "rebuild/sources/debian/shortcuts.h"
 #include "rebuild/sources/sources.h"
 #include "rebuild/sources/system.h"
 #include "rebuild/store.h"
+
+#define DESCRIPTION_LIMIT ((size_t)1 << 20)
 
 typedef struct {
     DebianJob job;
@@ -55,10 +60,13 @@ static bool may_use_other_version(RebuildUnit *unit, const DebianJob *job)
     strlist_add_owned(&step->differences, xasprintf("is version %s, %s than the installed %s", other,
                                                     is_older ? "older" : "newer", step->version));
     if (unit->is_accepted) {
-        rebuild_say(unit->context, "%s: using the source of %s, since that of %s is gone%s", step->name, other,
+        rebuild_say(unit->context, "%s: using the source of %s, for want of that of %s%s", step->name, other,
                     step->version, is_older ? ". It is older, and may lack security fixes" : "");
         return true;
     }
+    if (rebuild_given_source(unit->context, step->name))
+        return rebuild_step_hold(step, OBSTACLE_OTHER_SOURCE, "%s is of version %s, not of the installed %s",
+                                 job->description, other, step->version);
     if (!is_older)
         strlist_add_owned(&step->lack.commands, upgrade_command(job, other));
     return (unit->must_be_same ? rebuild_step_fail : rebuild_step_hold)(
@@ -68,11 +76,50 @@ static bool may_use_other_version(RebuildUnit *unit, const DebianJob *job)
         unit->must_be_same ? ". A libc runs only with the loader and modules of its own version" : "");
 }
 
+/* The first: a signature after the fields may name its own version. */
+static char *field_of(const StrList *lines, const char *name)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        if (text_starts_with(lines->items[i], name))
+            return xstrdup(text_after(lines->items[i], name));
+    return NULL;
+}
+
+/* These two set the job's description, and return its version; or NULL, with the step ended. */
+static char *take_given(RebuildUnit *unit, DebianJob *job, const char *given)
+{
+    AUTO_STRBUF text = {0};
+    AUTO_STRLIST lines = {0};
+    job->description = realpath(given, NULL);
+    if (job->description && text_ends_with(given, ".dsc") && file_read(given, DESCRIPTION_LIMIT, &text, NULL))
+        strlist_add_split(&lines, strbuf_text(&text), "\r\n");
+    AUTO_FREE char *name = field_of(&lines, "Source: ");
+    AUTO_FREE char *version = field_of(&lines, "Version: ");
+    if (name && version && text_equal(name, unit->step.name))
+        return STEAL(version);
+    rebuild_step_hold(&unit->step, OBSTACLE_OTHER_SOURCE, "%s is not a .dsc file of the source package %s", given,
+                      unit->step.name);
+    return NULL;
+}
+
+static char *fetch(RebuildUnit *unit, DebianJob *job)
+{
+    AUTO_FREE char *version = debian_fetch(unit, unit->step.name, unit->step.version, job->folder);
+    AUTO_STRLIST descriptions = directory_matches(job->folder, "*.dsc");
+    if (!version ||
+        (descriptions.count != 1 && !rebuild_step_fail(&unit->step, OBSTACLE_NO_SOURCE, "apt gave no source package")))
+        return NULL;
+    job->description = xstrdup(descriptions.items[0]);
+    return STEAL(version);
+}
+
 static bool prepare(RebuildUnit *unit)
 {
     DebianJob *job = &((DebianSource *)unit->source)->job;
-    job->folder = unit_folder(unit, "source");
-    AUTO_FREE char *version = job->folder ? debian_fetch(unit, unit->step.name, unit->step.version, job->folder) : NULL;
+    if (!shortcut_demand(unit, NULL) || !(job->folder = unit_folder(unit, "source")))
+        return false;
+    const char *given = rebuild_given_source(unit->context, unit->step.name);
+    AUTO_FREE char *version = given ? take_given(unit, job, given) : fetch(unit, job);
     if (!version)
         return false;
     unit->cpu_seconds = cost_of_files(unit->context->config, unit->step.name, &job->installed.files);
@@ -87,6 +134,11 @@ static bool describe(RebuildUnit *unit, StrBuf *inputs)
     AUTO_ENVIRONMENT environment = system_environment(NULL);
     strbuf_printf(inputs, "debian %s %s %s\n", unit->step.name, version_to_build(unit),
                   job->installed.facts->architecture);
+    /* It has the digests of the other files. */
+    const char *given = rebuild_given_source(unit->context, unit->step.name);
+    AUTO_FREE char *digest = given ? digest_of_file(given) : NULL;
+    if (given)
+        strbuf_printf(inputs, "given %s\n", digest ?: given);
     debian_describe_build(job, inputs);
     store_describe_compilers(unit->context, &environment, inputs);
     return true;
@@ -170,6 +222,7 @@ static void source_free(void *pointer)
     DebianSource *source = pointer;
     debian_installed_free(&source->job.installed);
     free(source->job.folder);
+    free(source->job.description);
     strlist_free(&source->packages);
     free(source);
 }

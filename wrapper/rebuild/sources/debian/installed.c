@@ -1,7 +1,5 @@
 #include "rebuild/sources/debian/installed.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
 #include "rebuild/compare/linking.h"
 
@@ -25,14 +23,6 @@ void debian_installed_free(DebianInstalled *installed)
 {
     vector_free(&installed->packages);
     strlist_free(&installed->files);
-}
-
-const char *debian_installed_package(const DebianInstalled *installed, const char *pattern)
-{
-    VECTOR_EACH (package, &installed->packages)
-        if (fnmatch(pattern, (*package)->facts.name, FNM_EXTMATCH) == 0)
-            return (*package)->facts.name;
-    return NULL;
 }
 
 static StrList machine_code_of(const DpkgDatabase *database, DpkgEntry *entry)

@@ -12,8 +12,5 @@ typedef struct {
 DebianInstalled debian_installed(const DpkgDatabase *database, const DpkgEntry *one);
 void debian_installed_free(DebianInstalled *installed);
 
-/* The name of its first package that matches an extended glob, or NULL. */
-const char *debian_installed_package(const DebianInstalled *installed, const char *pattern);
-
 /* Adds the libraries, else the programs, of the binary package of that name, else of the source package. */
 void debian_add_main_files(DpkgDatabase *database, const char *name, StrList *files);

@@ -1,7 +1,5 @@
 #include "rebuild/sources/debian/rules.h"
 
-#include <fnmatch.h>
-
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -9,72 +7,29 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "rebuild/build.h"
+#include "rebuild/build_environment.h"
 #include "rebuild/files.h"
+#include "rebuild/sources/debian/shortcuts.h"
 #include "rebuild/sources/system.h"
 
 #define RULES_LIMIT ((size_t)16 << 20)
 #define PROFILES "nocheck,nobiarch,noudeb"
 
-/* Symbols stay in, since they are what a profile shows. */
+/* Symbols stay in, since they are what a profile shows. Other debug information only costs time. */
 #define BUILD_OPTIONS "nocheck nobench nostrip noautodbgsym"
-
-/*
- * CPython's own training for PGO. Debian's is the whole test suite, one test at a time, with the network. As there, a
- * test that fails has trained all the same; status 1 means that none ran.
- */
-static const char PYTHON_TRAINING[] =
-    "import subprocess, sys\n"
-    "sys.exit(subprocess.call([sys.executable, '-m', 'test', '--pgo', '--timeout=1200']) == 1)\n";
-
-typedef enum {
-    RULES_ALL,         /* every package for this architecture */
-    RULES_LIBC,        /* the C library's package alone: the others are mostly every locale there is */
-    RULES_INTERPRETER, /* one of Python's five builds, which makes no package */
-} RulesScope;
-
-static bool is_python(const DebianJob *job)
-{
-    return fnmatch("python3.[0-9]*", job->unit->step.name, 0) == 0;
-}
-
-static const char *libc_package(const DebianJob *job)
-{
-    return text_equal(job->unit->step.name, "glibc") ? debian_installed_package(&job->installed, "libc6?(.1)") : NULL;
-}
+#define WITHOUT_DEBUG "DEB_CFLAGS_STRIP=-g DEB_CXXFLAGS_STRIP=-g DEB_FFLAGS_STRIP=-g DEB_FCFLAGS_STRIP=-g"
 
 static char *tree_of(const DebianJob *job)
 {
     return path_join(job->folder, job->unit->step.name);
 }
 
-static bool mentions(const char *tree, const char *name, const char *word)
+static char *text_in(const char *tree, const char *name)
 {
     AUTO_FREE char *path = path_join(tree, name);
-    AUTO_STRBUF text = {0};
-    return file_read(path, RULES_LIMIT, &text, NULL) && strstr(strbuf_text(&text), word);
-}
-
-/* What would do, if the rules have the target for it. */
-static RulesScope least_scope(const DebianJob *job)
-{
-    const RebuildUnit *unit = job->unit;
-    bool only_libc = libc_package(job) != NULL,
-         only_interpreter =
-             is_python(job) && !unit->context->wheelhouse && !debian_installed_package(&job->installed, "*-nopie");
-    for (size_t i = 0; i < unit->step.files.count; i++) {
-        const DpkgEntry *owner = only_libc ? dpkg_owner(unit->context->dpkg, unit->step.files.items[i]) : NULL;
-        only_libc = owner && text_equal(owner->facts.name, libc_package(job));
-        only_interpreter &= !text_starts_with(path_base(unit->step.files.items[i]), "libpython");
-    }
-    return only_libc ? RULES_LIBC : only_interpreter ? RULES_INTERPRETER : RULES_ALL;
-}
-
-static RulesScope scope_of(const DebianJob *job, const char *tree)
-{
-    RulesScope scope = least_scope(job);
-    return mentions(tree, "debian/rules", scope == RULES_LIBC ? "binaryinst_" : "\nstamps/stamp-build-static:")
-               ? scope
-               : RULES_ALL;
+    StrBuf text = {0};
+    file_read(path, RULES_LIMIT, &text, NULL);
+    return strbuf_take(&text);
 }
 
 /* The user's, such as parallel=4, but for those that take optimisation away. */
@@ -100,7 +55,10 @@ static const char *binary_only_version(const DebianJob *job)
 void debian_describe_build(const DebianJob *job, StrBuf *inputs)
 {
     AUTO_STRLIST options = users_options();
-    strbuf_printf(inputs, "rules %d %s", least_scope(job), binary_only_version(job) ?: "");
+    const Shortcut *shortcut = shortcut_for(job->unit, NULL);
+    if (shortcut)
+        strbuf_printf(inputs, "%s\n%s\n", shortcut->makefile, shortcut->target);
+    strbuf_printf(inputs, "rules %s %s", WITHOUT_DEBUG, binary_only_version(job) ?: "");
     for (size_t i = 0; i < options.count; i++)
         if (!text_starts_with(options.items[i], "parallel="))
             strbuf_printf(inputs, " %s", options.items[i]);
@@ -166,18 +124,14 @@ static bool mark_binary_only(const DebianJob *job, const char *tree, Error *erro
     return file_replace_unsynced(path, text, strlen(text), error) || error_prefix(error, "%s", path);
 }
 
-/* apt has checked the files against the archive's signed index; the maintainer's own key is rarely at hand. */
+/* apt's signed index, or the user, vouches for the description; the maintainer's own key is rarely at hand. */
 static bool extract(const DebianJob *job, const char *tree)
 {
     RebuildStep *step = &job->unit->step;
-    AUTO_STRLIST descriptions = directory_matches(job->folder, "*.dsc");
-    if (descriptions.count != 1)
-        return rebuild_step_fail(step, OBSTACLE_NO_SOURCE, "apt gave no source package");
     tree_remove(tree);
     AUTO_ENVIRONMENT environment = system_environment(job->folder);
-    BuildCommand command = {
-        (char *[]){"dpkg-source", "--no-copy", "--extract", descriptions.items[0], (char *)tree, NULL}, &environment,
-        .activity = "unpacking the source"};
+    BuildCommand command = {(char *[]){"dpkg-source", "--no-copy", "--extract", job->description, (char *)tree, NULL},
+                            &environment, .activity = "unpacking the source"};
     Error error;
     return build_run(job->unit->context, &command, step) &&
            (!binary_only_version(job) || mark_binary_only(job, tree, &error) || rebuild_step_fail_by(step, &error));
@@ -186,45 +140,48 @@ static bool extract(const DebianJob *job, const char *tree)
 /* debhelper drops the manuals under nodoc, which breaks rules that do not expect it. */
 static bool can_do_without_docs(const char *tree)
 {
-    return mentions(tree, "debian/rules", "nodoc") || mentions(tree, "debian/control", "nodoc");
+    AUTO_FREE char *rules = text_in(tree, "debian/rules");
+    AUTO_FREE char *control = text_in(tree, "debian/control");
+    return strstr(rules, "nodoc") || strstr(control, "nodoc");
 }
 
 bool debian_unpack(const DebianJob *job)
 {
     AUTO_FREE char *tree = tree_of(job);
-    if (path_is_executable("/usr/bin/dpkg-buildpackage"))
-        return extract(job, tree) && note_dependencies(job, tree, can_do_without_docs(tree));
-    strlist_add(&job->unit->step.lack.things, "build-essential");
-    strlist_add(&job->unit->step.lack.packages, "build-essential");
-    return true;
+    if (!path_is_executable("/usr/bin/dpkg-buildpackage")) {
+        strlist_add(&job->unit->step.lack.things, "build-essential");
+        strlist_add(&job->unit->step.lack.packages, "build-essential");
+        return true;
+    }
+    if (!extract(job, tree))
+        return false;
+    AUTO_FREE char *rules = text_in(tree, "debian/rules");
+    return shortcut_demand(job->unit, rules) && note_dependencies(job, tree, can_do_without_docs(tree));
 }
 
-static bool run_rules(const DebianJob *job, const char *tree, RulesScope scope, bool without_docs)
+static bool run_rules(const DebianJob *job, const char *tree, const Shortcut *shortcut, bool without_docs)
 {
     AUTO_STRLIST command = {0};
     strlist_add_split(&command, "dpkg-buildpackage --build=any --no-sign --no-check-builddeps", " ");
     strlist_add(&command, without_docs ? "--build-profiles=" PROFILES ",nodoc" : "--build-profiles=" PROFILES);
-    if (scope == RULES_LIBC)
-        strlist_add_owned(&command, xasprintf("--rules-target=binaryinst_%s", libc_package(job)));
-    else if (scope == RULES_INTERPRETER)
-        strlist_add(&command, "--rules-target=stamps/stamp-build-static");
+    if (shortcut) {
+        strlist_add(&command, "--rules-file=debian/rules -f debian/fpcc.mk");
+        strlist_add_owned(&command, xasprintf("--rules-target=%s", shortcut->target));
+        AUTO_FREE char *path = path_join(tree, "debian/fpcc.mk");
+        Error error = {0};
+        if (!file_replace_unsynced(path, shortcut->makefile, strlen(shortcut->makefile), &error) &&
+            !error_prefix(&error, "cannot write %s", path))
+            return rebuild_step_fail_by(&job->unit->step, &error);
+    }
 
     AUTO_ENVIRONMENT environment = system_environment(tree);
     AUTO_STRLIST options = users_options();
     strlist_add(&options, without_docs ? BUILD_OPTIONS " nodoc" : BUILD_OPTIONS);
     AUTO_FREE char *joined = strlist_join(&options, " ");
     environment_set(&environment, "DEB_BUILD_OPTIONS", joined);
-    if (is_python(job)) {
-        /* The training runs in a build directory, two below the source package's. */
-        strlist_add_owned(&command,
-                          xasprintf("--rules-file=debian/rules PROFILE_TASK=../../train.py%s",
-                                    debian_installed_package(&job->installed, "*-nopie") ? "" : " with_nopie="));
-        AUTO_FREE char *script = path_join(job->folder, "train.py");
-        Error error = {0};
-        if (!file_replace(script, PYTHON_TRAINING, strlen(PYTHON_TRAINING), &error) &&
-            !error_prefix(&error, "%s", script))
-            return rebuild_step_fail_by(&job->unit->step, &error);
-    }
+    AUTO_STRLIST variables = {0};
+    strlist_add_split(&variables, WITHOUT_DEBUG, " ");
+    environment_set_all(&environment, &variables);
     return build_run(job->unit->context, &(BuildCommand){command.items, &environment, "the build", .compiles = true},
                      &job->unit->step);
 }
@@ -243,44 +200,25 @@ static bool collect_packages(const DebianJob *job, const char *products, Error *
     return true;
 }
 
-/* Each file goes where the installed one of its name is. */
-static bool collect_interpreter(const DebianJob *job, const char *tree, const char *products, Error *error)
-{
-    for (size_t i = 0; i < job->installed.files.count; i++) {
-        const char *installed = job->installed.files.items[i], *name = path_base(installed);
-        AUTO_FREE char *pattern = NULL;
-        if (text_equal(name, job->unit->step.name) && strstr(installed, "/bin/"))
-            pattern = xstrdup("build-static/python");
-        else if (strstr(installed, "/lib-dynload/"))
-            pattern = xasprintf("build-static/build/lib.*/%s", name);
-        else
-            continue;
-        AUTO_STRLIST built = directory_matches(tree, pattern);
-        AUTO_FREE char *kept = xasprintf("%s/" PRODUCT_FILES "%s", products, installed);
-        /* Modules that make compiles itself are only linked to from there. */
-        AUTO_FREE char *real = built.count ? realpath(built.items[0], NULL) : NULL;
-        if (real && !file_place(real, kept, error))
-            return false;
-    }
-    return true;
-}
-
 bool debian_build(const DebianJob *job, const char *products)
 {
     RebuildStep *step = &job->unit->step;
     AUTO_FREE char *tree = tree_of(job);
-    RulesScope scope = scope_of(job, tree);
+    AUTO_FREE char *rules = text_in(tree, "debian/rules");
+    const Shortcut *shortcut = shortcut_for(job->unit, rules);
     bool without_docs = can_do_without_docs(tree);
-    if (!run_rules(job, tree, scope, without_docs)) {
+    if (!run_rules(job, tree, shortcut, without_docs)) {
         if (!without_docs || step->cause != OBSTACLE_BUILD_FAILED || !note_dependencies(job, tree, false) ||
             step->lack.things.count || !rebuild_step_resume(step))
             return false;
         rebuild_say(job->unit->context, "%s does not build without its documentation; trying with it", step->name);
-        if (!extract(job, tree) || !run_rules(job, tree, scope, false))
+        if (!extract(job, tree) || !run_rules(job, tree, shortcut, false))
             return false;
     }
     Error error = {0};
-    return (scope == RULES_INTERPRETER ? collect_interpreter(job, tree, products, &error)
-                                       : collect_packages(job, products, &error)) ||
+    AUTO_FREE char *root = path_join(products, PRODUCT_FILES);
+    return (shortcut && !shortcut->makes_debs
+                ? shortcut_collect(shortcut, job->unit, &job->installed, tree, root, &error)
+                : collect_packages(job, products, &error)) ||
            rebuild_step_fail_by(step, &error);
 }

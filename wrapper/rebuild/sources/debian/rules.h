@@ -10,7 +10,8 @@
 typedef struct {
     RebuildUnit *unit;
     DebianInstalled installed;
-    char *folder; /* that has the source package; NULL until it is fetched */
+    char *folder;      /* where it is unpacked and built */
+    char *description; /* its .dsc file; NULL until it is fetched */
 } DebianJob;
 
 /* These two return false with the step ended. This one unpacks the source, and notes its missing build dependencies. */
