@@ -23,7 +23,7 @@ import measuring  # noqa: E402
 WORK = ROOT / "build" / "bench" / "system_builds"
 STOCK = ["/usr/bin/python3", str(ROOT / "examples" / "system" / "workload.py")]
 PYTHON = Path(STOCK[0]).resolve().name
-LIBRARIES = ["sqlite3", "zlib", "expat"]
+LIBRARIES = ["libsqlite3-0", "zlib1g", "libexpat1"]
 # A system that is behind on its updates has versions whose source is gone.
 ARGUMENTS = ["--system", f"--python={STOCK[0]}", *(f"--accept={name}" for name in [PYTHON, *LIBRARIES])]
 ARGUMENTS += ["python", "glibc", *LIBRARIES]

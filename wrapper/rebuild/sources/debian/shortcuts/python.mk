@@ -6,15 +6,22 @@ OPT_CFLAGS += -g0 -fno-fat-lto-objects
 OPT_PIE_CFLAGS += -g0 -fno-fat-lto-objects
 
 # CPython's own training for PGO: Debian's is the whole test suite, one test at a time, with the network. Some releases
-# start it twice. A test that fails has trained all the same, which is status 2.
+# start it twice. A test that fails has trained all the same, which is status 2. The scan of the sources is part of
+# freezing modules, and the only use of regular expressions on ordinary text.
 define fpcc_training
-import os, subprocess, sys
+import glob, os, subprocess, sys
 if not os.path.exists("trained"):
+    for script in glob.glob("../Tools/*/generate_global_objects.py"):
+        scan = "import generate_global_objects as it; it.get_identifiers_and_strings()"
+        subprocess.call([sys.executable, "-c", scan], cwd=os.path.dirname(script))
     if subprocess.call([sys.executable, "-m", "test", "--pgo", "--timeout=1200", *sys.argv[1:]]) not in (0, 2):
         sys.exit(1)
     open("trained", "w").close()
 endef
 PROFILE_TASK = $(CURDIR)/debian/train.py $(NJOBS)
+
+# So short a training leaves common code outside the 99% that GCC optimises for speed.
+LTO_CFLAGS += --param=hot-bb-count-ws-permille=999
 
 # With LTO, each program that holds the interpreter costs as much as the interpreter. One is for tests. Two only freeze
 # modules, which the installed Python can do, as it does in a cross build.
