@@ -44,6 +44,12 @@ char *path_absolute(const char *path)
     return here ? path_from(here, path) : xstrdup(path);
 }
 
+bool path_exists_in(const char *directory, const char *name)
+{
+    AUTO_FREE char *path = path_join(directory, name);
+    return access(path, F_OK) == 0;
+}
+
 bool path_is_directory(const char *path)
 {
     struct stat status;

@@ -23,6 +23,7 @@ char *path_from(const char *directory, const char *path);
 char *path_absolute(const char *path);
 
 bool path_is_directory(const char *path);
+bool path_exists_in(const char *directory, const char *name);
 bool path_is_executable(const char *path);
 
 /* What execvp would run for `name`, or NULL. */

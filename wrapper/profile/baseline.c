@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "profile/counter.h"
@@ -33,7 +34,7 @@ static bool read_blame(SampleBaseline *baseline, const json_t *list, uint64_t ju
     AUTO(owners_free) Owners owners = {0};
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i), *package = json_object_get(entry, "package");
-        const char *module = json_string_value(json_object_get(entry, "module")), *name = json_string_value(package);
+        const char *module = json_text_at(entry, "module"), *name = json_string_value(package);
         uint64_t samples;
         if (!module || !read_count(entry, "samples", &samples) || samples > judged)
             return false;

@@ -4,13 +4,9 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/strbuf.h"
 #include "base/text.h"
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static void add_percent_decoded(StrBuf *out, const char *text)
 {
@@ -33,9 +29,9 @@ static OriginKind kind_of(const json_t *record, const char *url)
 
 static char *location_of(const json_t *record, const char *url, OriginKind kind)
 {
-    const char *vcs = text_at(json_object_get(record, "vcs_info"), "vcs");
-    const char *commit = text_at(json_object_get(record, "vcs_info"), "commit_id");
-    const char *subdirectory = text_at(record, "subdirectory");
+    const char *vcs = json_text_at(json_object_get(record, "vcs_info"), "vcs");
+    const char *commit = json_text_at(json_object_get(record, "vcs_info"), "commit_id");
+    const char *subdirectory = json_text_at(record, "subdirectory");
     StrBuf location = {0};
     if (text_starts_with(url, "file:///") && kind != ORIGIN_VCS && (kind == ORIGIN_DIRECTORY || !subdirectory)) {
         add_percent_decoded(&location, text_after(url, "file://"));
@@ -55,7 +51,7 @@ static char *location_of(const json_t *record, const char *url, OriginKind kind)
 Origin origin_parse(const char *json)
 {
     json_auto_t *record = json_loads(json, 0, NULL);
-    const char *url = text_at(record, "url");
+    const char *url = json_text_at(record, "url");
     if (!url)
         return (Origin){.kind = ORIGIN_INDEX};
     OriginKind kind = kind_of(record, url);

@@ -132,19 +132,13 @@ static void read_file_in(BuildPlaces *places, const char *directory, const char 
     (text_ends_with(name, ".toml") ? read_toml : read_cfg)(places, strbuf_text(&text));
 }
 
-static bool has_file(const char *directory, const char *name)
-{
-    AUTO_FREE char *path = path_join(directory, name);
-    return access(path, F_OK) == 0;
-}
-
 /* The first project that the command names, as in `pip install ./lib[extra]`; else its own directory. */
 static char *project_directory(const Environment *environment, const StrList *words)
 {
     for (size_t i = 1; i < words->count; i++) {
         AUTO_FREE char *word = xstrndup(words->items[i], strcspn(words->items[i], "["));
         AUTO_FREE char *directory = environment_absolute(environment, word);
-        if (has_file(directory, "setup.py") || has_file(directory, "pyproject.toml"))
+        if (path_exists_in(directory, "setup.py") || path_exists_in(directory, "pyproject.toml"))
             return STEAL(directory);
     }
     return environment_absolute(environment, ".");

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "buildlog/record.h"
@@ -32,11 +33,6 @@ static void counts_free(Counts *counts)
     vector_free(counts);
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static bool flag_at(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
@@ -44,7 +40,7 @@ static bool flag_at(const json_t *object, const char *key)
 
 static char *full_path(const Line *line, const char *path)
 {
-    const char *cwd = text_at(line->json, "cwd");
+    const char *cwd = json_text_at(line->json, "cwd");
     while (text_starts_with(path, "./"))
         path += 2;
     return path_join(cwd ? cwd : "", path);
@@ -52,7 +48,7 @@ static char *full_path(const Line *line, const char *path)
 
 static void add_output(BuildSummary *summary, const Line *line)
 {
-    const char *name = text_at(line->json, "output");
+    const char *name = json_text_at(line->json, "output");
     LinkedOutput output = {
         .path = full_path(line, name ? name : "a.out"),
         .reason = xstrdup(line->reason),
@@ -125,9 +121,9 @@ static void add_sources(BuildSummary *summary, const Line *line)
 /* The outcome is OUTCOME_COUNT for anything but a record. */
 static Line line_of(json_t *json)
 {
-    const char *outcome = text_at(json, "outcome");
-    const char *reason = text_at(json, "reason");
-    Line line = {json, 0, text_at(json, "language"), reason ? reason : ""};
+    const char *outcome = json_text_at(json, "outcome");
+    const char *reason = json_text_at(json, "reason");
+    Line line = {json, 0, json_text_at(json, "language"), reason ? reason : ""};
     while (line.outcome < OUTCOME_COUNT && !(outcome && text_equal(outcome_name(line.outcome), outcome)))
         line.outcome++;
     return line;
@@ -140,8 +136,8 @@ static bool add_record(BuildSummary *summary, json_t *json)
         return false;
 
     bool is_check = line.outcome == OUTCOME_VERIFIED || line.outcome == OUTCOME_OFFENDERS;
-    if (text_at(json, "note"))
-        strlist_add_unique(&summary->notes, text_at(json, "note"));
+    if (json_text_at(json, "note"))
+        strlist_add_unique(&summary->notes, json_text_at(json, "note"));
     if (flag_at(json, "probe"))
         summary->probes += !is_check && !flag_at(json, "lookup");
     else if (is_check)

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "binary/elf/exports.h"
@@ -55,7 +56,7 @@ static json_t *exchange(PythonProbe *probe, const json_t *request)
 
 static char *text_or_null(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_text_at(object, key);
     return text ? xstrdup(text) : NULL;
 }
 

@@ -15,12 +15,6 @@
 /* A project in a larger repository may reach this far up for its sources. */
 #define LEVELS_MIRRORED 3
 
-static bool has_file(const char *directory, const char *name)
-{
-    AUTO_FREE char *path = path_join(directory, name);
-    return access(path, F_OK) == 0;
-}
-
 bool source_name_is_compiled(const char *name)
 {
     static const char *const COMPILED[] = {"*.[chsSfF]", "*.[ch]pp", "*.[ch]xx", "*.cc", "*.hh",  "*.[fF]9[05]",
@@ -38,7 +32,7 @@ bool source_path_is_product(const char *path)
     if (!path_is_directory(path))
         return false;
     for (size_t i = 0; i < COUNT_OF(MARKS); i++)
-        if (has_file(path, MARKS[i]))
+        if (path_exists_in(path, MARKS[i]))
             return true;
     /* Some projects keep scripts in a directory of that name. */
     AUTO_STRLIST objects = text_equal(path_base(path), "build") ? directory_matches(path, "*.linux-*") : (StrList){0};
@@ -49,7 +43,7 @@ bool source_path_is_product(const char *path)
 static char *mirror_surroundings(const char *directory, const char *folder, unsigned levels, Error *error)
 {
     AUTO_FREE char *parent = path_parent(directory);
-    bool is_top = !levels || text_equal(parent, "/") || has_file(directory, ".git");
+    bool is_top = !levels || text_equal(parent, "/") || path_exists_in(directory, ".git");
     AUTO_FREE char *outer = is_top ? xstrdup(folder) : mirror_surroundings(parent, folder, levels - 1, error);
     AUTO_STRLIST names = is_top ? (StrList){0} : directory_names(parent);
     for (size_t i = 0; outer && i < names.count; i++) {
@@ -85,7 +79,7 @@ static bool copy_directory(const char *directory, const char *folder, SourceTree
     tree->identity = digest_of_text(strbuf_text(&listing));
     AUTO_FREE char *repository = path_join(directory, ".git");
     AUTO_FREE char *link = path_join(tree->root, ".git");
-    return !has_file(directory, ".git") || symlink(repository, link) == 0 ||
+    return !path_exists_in(directory, ".git") || symlink(repository, link) == 0 ||
            error_from_errno(error, "cannot write %s", link);
 }
 

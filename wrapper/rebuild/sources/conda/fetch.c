@@ -1,5 +1,6 @@
 #include "rebuild/sources/conda/fetch.h"
 
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/build.h"
@@ -9,11 +10,6 @@
 
 /* The strongest first. */
 static const char *const ALGORITHMS[] = {"sha256", "sha1", "md5"};
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 /* Takes the request over. The answer has the file's `path`, and its digests under the names of the algorithms. */
 static json_t *download(RebuildUnit *unit, json_t *request)
@@ -25,7 +21,7 @@ static json_t *download(RebuildUnit *unit, json_t *request)
 static const char *algorithm_of(const json_t *entry)
 {
     for (size_t i = 0; i < COUNT_OF(ALGORITHMS); i++)
-        if (text_at(entry, ALGORITHMS[i]))
+        if (json_text_at(entry, ALGORITHMS[i]))
             return ALGORITHMS[i];
     return NULL;
 }
@@ -33,7 +29,7 @@ static const char *algorithm_of(const json_t *entry)
 static json_t *hashes_of(const json_t *entry)
 {
     const char *algorithm = algorithm_of(entry);
-    return algorithm ? json_pack("[s++]", algorithm, ":", text_at(entry, algorithm)) : json_array();
+    return algorithm ? json_pack("[s++]", algorithm, ":", json_text_at(entry, algorithm)) : json_array();
 }
 
 static bool copy_recipe(RebuildUnit *unit, const char *cached, const char *folder)
@@ -66,7 +62,7 @@ bool conda_fetch_recipe(RebuildUnit *unit, const CondaRecord *record, CondaRecip
         return rebuild_step_hold(&unit->step, OBSTACLE_NO_SOURCE, "%s has no address and hash of its package",
                                  record->path);
     json_auto_t *file = download(unit, json_pack("{ss sO ss}", "url", url, "hashes", ours, "whose", "conda"));
-    folder = file ? conda_unpack(unit, text_at(file, "path"), "package") : NULL;
+    folder = file ? conda_unpack(unit, json_text_at(file, "path"), "package") : NULL;
     return folder && conda_recipe_read(unit, folder, recipe);
 }
 
@@ -103,7 +99,7 @@ static json_t *take_given(RebuildUnit *unit, const char *where)
 static bool has_its_hash(const json_t *file, const json_t *entry)
 {
     const char *algorithm = algorithm_of(entry);
-    return algorithm && strcasecmp(text_at(file, algorithm) ?: "", text_at(entry, algorithm)) == 0;
+    return algorithm && strcasecmp(json_text_at(file, algorithm) ?: "", json_text_at(entry, algorithm)) == 0;
 }
 
 /* The user's own index comes first, since it is nearer. It is asked for the file's name, as an sdist's. */
@@ -124,10 +120,10 @@ static json_t *find_by_hash(RebuildUnit *unit, const json_t *entry, const StrLis
 static void point_at(CondaRecipe *recipe, const json_t *entry, const StrList *addresses, const json_t *file)
 {
     for (size_t i = 0; i < addresses->count; i++)
-        conda_recipe_replace(recipe, addresses->items[i], text_at(file, "url"));
+        conda_recipe_replace(recipe, addresses->items[i], json_text_at(file, "url"));
     for (size_t i = 0; i < COUNT_OF(ALGORITHMS); i++)
-        if (text_at(entry, ALGORITHMS[i]))
-            conda_recipe_replace(recipe, text_at(entry, ALGORITHMS[i]), text_at(file, ALGORITHMS[i]));
+        if (json_text_at(entry, ALGORITHMS[i]))
+            conda_recipe_replace(recipe, json_text_at(entry, ALGORITHMS[i]), json_text_at(file, ALGORITHMS[i]));
 }
 
 bool conda_fetch_sources(RebuildUnit *unit, CondaRecipe *recipe, StrBuf *others)
@@ -154,7 +150,7 @@ bool conda_fetch_sources(RebuildUnit *unit, CondaRecipe *recipe, StrBuf *others)
         if (!has_its_hash(file, entry)) {
             strlist_add_owned(&step->differences, xasprintf("its source does not have the hash of the recipe's %s",
                                                             path_base(addresses.items[0])));
-            strbuf_printf(others, "source %s\n", text_at(file, "sha256"));
+            strbuf_printf(others, "source %s\n", json_text_at(file, "sha256"));
         }
         point_at(recipe, entry, &addresses, file);
     }

@@ -4,6 +4,7 @@
 
 #include "base/directory.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/digest.h"
@@ -11,7 +12,7 @@
 
 const char *conda_fact(const CondaRecord *record, const char *key)
 {
-    return json_string_value(json_object_get(record->facts, key)) ?: "";
+    return json_text_at(record->facts, key) ?: "";
 }
 
 static bool lists(const json_t *facts, const char *name)
@@ -73,9 +74,9 @@ json_t *conda_path_row(const json_t *paths, const char *name)
 bool conda_file_was_replaced(const CondaRecord *record, const char *name)
 {
     const json_t *row = conda_path_row(json_object_get(record->facts, "paths_data"), name);
-    const char *recorded = json_string_value(json_object_get(row, "sha256_in_prefix"));
+    const char *recorded = json_text_at(row, "sha256_in_prefix");
     if (!recorded && !json_object_get(row, "prefix_placeholder"))
-        recorded = json_string_value(json_object_get(row, "sha256"));
+        recorded = json_text_at(row, "sha256");
     AUTO_FREE char *path = path_join(record->prefix, name);
     AUTO_FREE char *now = recorded ? digest_in_hex(path) : NULL;
     return now && !text_equal(now, recorded);

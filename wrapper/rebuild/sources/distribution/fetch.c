@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/history.h"
@@ -28,16 +29,16 @@ static json_t *stock_record(const RebuildUnit *unit, const InstalledFiles *files
     return rows;
 }
 
-static char *text_at(const json_t *object, const char *key)
+static char *copy_of_text_at(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_text_at(object, key);
     return text ? xstrdup(text) : NULL;
 }
 
 static bool take_offered(RebuildUnit *unit, SourceProject *project, const InstalledFiles *files, const json_t *source)
 {
-    AUTO_FREE char *path = text_at(source, "path");
-    AUTO_FREE char *subdirectory = text_at(source, "subdirectory");
+    AUTO_FREE char *path = copy_of_text_at(source, "path");
+    AUTO_FREE char *subdirectory = copy_of_text_at(source, "subdirectory");
     SourceTree *tree = &project->tree;
     if (!source_tree_take(unit, path ?: "", tree))
         return false;
@@ -47,8 +48,8 @@ static bool take_offered(RebuildUnit *unit, SourceProject *project, const Instal
     }
     if (!source_is_same(unit, files, tree, json_is_true(json_object_get(source, "needs_evidence"))))
         return false;
-    project->stock = text_at(source, "wheel");
-    project->index = text_at(source, "index");
+    project->stock = copy_of_text_at(source, "wheel");
+    project->index = copy_of_text_at(source, "index");
     return true;
 }
 
@@ -66,8 +67,8 @@ bool project_fetch(RebuildUnit *unit, SourceProject *project, const InstalledFil
                         is_local ? "" : where, "record", stock_record(unit, files)));
     if (!answer)
         return false;
-    project->directory = text_at(answer, "project");
-    strbuf_printf(&project->inputs, "installer %s\n", json_string_value(json_object_get(answer, "settings")) ?: "");
+    project->directory = copy_of_text_at(answer, "project");
+    strbuf_printf(&project->inputs, "installer %s\n", json_text_at(answer, "settings") ?: "");
     if (is_local && !given)
         source_add_later_edits(unit, where);
     if (is_local)

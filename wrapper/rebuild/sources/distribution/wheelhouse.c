@@ -6,6 +6,7 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/glob.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "rebuild/digest.h"
@@ -70,7 +71,7 @@ static bool label_has(const char *wheel, int version, const char *key, const cha
     AUTO_FREE char *path = xasprintf("%s" LABEL_SUFFIX, wheel);
     json_auto_t *label = json_load_file(path, 0, NULL);
     return json_integer_value(json_object_get(label, "schema")) == version &&
-           (!key || digests_equal(value, json_string_value(json_object_get(label, key))));
+           (!key || digests_equal(value, json_text_at(label, key)));
 }
 
 bool wheelhouse_fits_installed(const char *wheel, const Distribution *distribution, const InstalledFiles *files)
