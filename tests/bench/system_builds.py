@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the builds of examples/system from an empty cache, beside those of another release of fpcc.
 
-Run it on an idle machine, as a user who may install packages. It takes an hour. A finished side is kept, so a second
+Run it on an idle machine, as a user who may install packages. It takes 50 minutes. A finished side is kept, so a second
 call goes on where the first stopped. It exits 1 if the time or the speed of the result misses its goal.
 """
 
