@@ -18,7 +18,9 @@ if not os.path.exists("trained"):
         sys.exit(1)
     open("trained", "w").close()
 endef
-PROFILE_TASK = $(CURDIR)/debian/train.py $(NJOBS)
+
+# Without that resource, which Debian gives too, decimal is trained on a random tenth of its cases.
+PROFILE_TASK = $(CURDIR)/debian/train.py $(NJOBS) -udecimal
 
 # So short a training leaves common code outside the 99% that GCC optimises for speed.
 LTO_CFLAGS += --param=hot-bb-count-ws-permille=999
