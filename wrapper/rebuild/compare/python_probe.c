@@ -54,15 +54,9 @@ static json_t *exchange(PythonProbe *probe, const json_t *request)
     return json_loadb(answer.data, answer.length, 0, NULL);
 }
 
-static char *text_or_null(const json_t *object, const char *key)
-{
-    const char *text = json_text_at(object, key);
-    return text ? xstrdup(text) : NULL;
-}
-
 static ProbeReply read_answer(const json_t *object)
 {
-    ProbeReply answer = {.problem = text_or_null(object, "problem"), .file = text_or_null(object, "file")};
+    ProbeReply answer = {.problem = json_text_copy_at(object, "problem"), .file = json_text_copy_at(object, "file")};
     const json_t *names = json_object_get(object, "names");
     for (size_t i = 0; i < json_array_size(names); i++)
         strlist_add(&answer.names, json_string_value(json_array_get(names, i)) ?: "");

@@ -105,10 +105,13 @@ static char *take_given(RebuildUnit *unit, DebianJob *job, const char *given)
 static char *fetch(RebuildUnit *unit, DebianJob *job)
 {
     AUTO_FREE char *version = debian_fetch(unit, unit->step.name, unit->step.version, job->folder);
-    AUTO_STRLIST descriptions = directory_matches(job->folder, "*.dsc");
-    if (!version ||
-        (descriptions.count != 1 && !rebuild_step_fail(&unit->step, OBSTACLE_NO_SOURCE, "apt gave no source package")))
+    if (!version)
         return NULL;
+    AUTO_STRLIST descriptions = directory_matches(job->folder, "*.dsc");
+    if (descriptions.count != 1) {
+        rebuild_step_fail(&unit->step, OBSTACLE_NO_SOURCE, "apt gave no source package");
+        return NULL;
+    }
     job->description = xstrdup(descriptions.items[0]);
     return STEAL(version);
 }

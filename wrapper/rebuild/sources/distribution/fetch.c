@@ -29,16 +29,10 @@ static json_t *stock_record(const RebuildUnit *unit, const InstalledFiles *files
     return rows;
 }
 
-static char *copy_of_text_at(const json_t *object, const char *key)
-{
-    const char *text = json_text_at(object, key);
-    return text ? xstrdup(text) : NULL;
-}
-
 static bool take_offered(RebuildUnit *unit, SourceProject *project, const InstalledFiles *files, const json_t *source)
 {
-    AUTO_FREE char *path = copy_of_text_at(source, "path");
-    AUTO_FREE char *subdirectory = copy_of_text_at(source, "subdirectory");
+    AUTO_FREE char *path = json_text_copy_at(source, "path");
+    AUTO_FREE char *subdirectory = json_text_copy_at(source, "subdirectory");
     SourceTree *tree = &project->tree;
     if (!source_tree_take(unit, path ?: "", tree))
         return false;
@@ -48,8 +42,8 @@ static bool take_offered(RebuildUnit *unit, SourceProject *project, const Instal
     }
     if (!source_is_same(unit, files, tree, json_is_true(json_object_get(source, "needs_evidence"))))
         return false;
-    project->stock = copy_of_text_at(source, "wheel");
-    project->index = copy_of_text_at(source, "index");
+    project->stock = json_text_copy_at(source, "wheel");
+    project->index = json_text_copy_at(source, "index");
     return true;
 }
 
@@ -67,7 +61,7 @@ bool project_fetch(RebuildUnit *unit, SourceProject *project, const InstalledFil
                         is_local ? "" : where, "record", stock_record(unit, files)));
     if (!answer)
         return false;
-    project->directory = copy_of_text_at(answer, "project");
+    project->directory = json_text_copy_at(answer, "project");
     strbuf_printf(&project->inputs, "installer %s\n", json_text_at(answer, "settings") ?: "");
     if (is_local && !given)
         source_add_later_edits(unit, where);

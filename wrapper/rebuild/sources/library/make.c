@@ -1,6 +1,5 @@
 /* Building a library with its own build system, into a prefix in the store. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "check/pool.h"
@@ -43,9 +42,8 @@ static char *script_for(RebuildUnit *unit, const LibraryBuild *library)
 {
     const StrList *own = recipe_values(unit->context->config, library->recipe, RECIPE_SCRIPT);
     for (size_t i = 0; !own->count && i < COUNT_OF(BUILD_SYSTEMS); i++) {
-        AUTO_FREE char *path = path_join(library->tree.root, BUILD_SYSTEMS[i].file);
         AUTO_STRLIST programs = {0};
-        if (access(path, F_OK) != 0)
+        if (!path_exists_in(library->tree.root, BUILD_SYSTEMS[i].file))
             continue;
         strlist_add_split(&programs, BUILD_SYSTEMS[i].programs, " ");
         for (size_t k = 0; k < programs.count; k++)
